@@ -1,0 +1,9 @@
+from .errors import InputError as InputError
+from .hooks import hookimpl as hookimpl
+from .kernel.problem import Problem as Problem
+from .registry import load_plugin as load_plugin
+from .registry import register as register
+from .selection.filter import Filter as Filter
+from .selection.model import Model as Model
+from .selection.model import Scaler as Scaler
+from .selection.training import Training as Training

@@ -1,0 +1,68 @@
+"""The pluggy hooks. Each returns a mapping from names to what it provides.
+
+A value is a component class (for recipes, a `Recipe` or the `Path` of a TOML file), or the string
+`"module:attribute"`, which is imported only when the name is first used.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import pluggy
+
+hookimpl = pluggy.HookimplMarker("metafs")
+_hookspec = pluggy.HookspecMarker("metafs")
+
+HOOKS = {
+    "recipe": "metafs_recipes",
+    "operator": "metafs_operators",
+    "strategy": "metafs_strategies",
+    "encoding": "metafs_encodings",
+    "filter": "metafs_filters",
+    "scaler": "metafs_scalers",
+    "model": "metafs_models",
+    "objective": "metafs_objectives",
+    "sizer": "metafs_sizers",
+    "scorer": "metafs_scorers",
+}
+
+
+class Hooks(Protocol):
+    @_hookspec
+    def metafs_recipes(self) -> Mapping[str, Any]:
+        """Whole methods."""
+
+    @_hookspec
+    def metafs_operators(self) -> Mapping[str, Any]:
+        """Moves that propose candidates."""
+
+    @_hookspec
+    def metafs_strategies(self) -> Mapping[str, Any]:
+        """Ways to compose steps."""
+
+    @_hookspec
+    def metafs_encodings(self) -> Mapping[str, Any]:
+        """Ways to turn positions into solutions."""
+
+    @_hookspec
+    def metafs_filters(self) -> Mapping[str, Any]:
+        """Rankings of features, which narrow the pool before a search."""
+
+    @_hookspec
+    def metafs_scalers(self) -> Mapping[str, Any]:
+        """Preprocessing for a recipe's own model."""
+
+    @_hookspec
+    def metafs_models(self) -> Mapping[str, Any]:
+        """Estimators, for the search or for judging a panel."""
+
+    @_hookspec
+    def metafs_objectives(self) -> Mapping[str, Any]:
+        """What a search for features minimises."""
+
+    @_hookspec
+    def metafs_sizers(self) -> Mapping[str, Any]:
+        """Ways to settle a panel and its size from one or several searches."""
+
+    @_hookspec
+    def metafs_scorers(self) -> Mapping[str, Any]:
+        """Fast stand-ins for cross-validating an estimator on many subsets."""

@@ -1,0 +1,1 @@
+"""Problem, Encoding, Operator and Strategy, and the loop that runs them."""

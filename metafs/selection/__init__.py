@@ -1,0 +1,1 @@
+"""From a table and its labels to a panel of features."""

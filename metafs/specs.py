@@ -1,0 +1,58 @@
+"""Components as data: a name, or a table of `use = name` and parameters."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
+
+from metafs.errors import InputError, unknown
+from metafs.kernel.component import Component
+from metafs.registry import registry
+
+Spec: TypeAlias = str | Mapping[str, Any]
+
+
+def as_table(spec: Any) -> dict[str, Any]:
+    """The long form of a spec, as a new dict."""
+    if isinstance(spec, str):
+        return {"use": spec}
+    if not isinstance(spec, Mapping) or not isinstance(spec.get("use"), str):
+        raise InputError(f'Expected a name, or a table with use = "name"; got {spec!r}.')
+    return dict(spec)
+
+
+def build(spec: Spec, *kinds: str) -> Any:
+    """The component of one of these kinds that `spec` describes, its parameters checked."""
+    parameters = as_table(spec)
+    entry = registry().find(parameters.pop("use"), *kinds)
+    component = entry.load()
+    if not (isinstance(component, type) and issubclass(component, Component)):
+        raise InputError(
+            f"Plugin {entry.plugin!r}: {entry.name!r} must be a subclass of "
+            f"metafs.{entry.kind.title()}; got {component!r}."
+        )
+    valid = [field.name for field in fields(component)]
+    for key in parameters:
+        if key not in valid:
+            raise unknown(f"{entry.name} parameter", key, valid)
+    try:
+        return _adapter(component).validate_python(parameters)
+    except ValidationError as error:
+        raise InputError(f"{entry.name}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first complaint of a failed validation, as one sentence with its place."""
+    first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ").rstrip(".")
+    if not first["loc"]:
+        return f"{message}."
+    given = "" if first["type"] == "missing" else f"; got {first['input']!r}"
+    return f"{'.'.join(map(str, first['loc']))}: {message}{given}."
+
+
+@cache
+def _adapter(component: type) -> TypeAdapter[Any]:
+    return TypeAdapter(component)
