@@ -1,0 +1,163 @@
+"""Cross-validation folds that keep a group's samples, and copies of one sample, together."""
+
+import warnings
+from hashlib import blake2b
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from metafs.arrays import Array, Indices
+from metafs.errors import InputError
+
+Split: TypeAlias = tuple[Indices, Indices]
+
+# With more columns than this, identical rows are never put down to chance.
+_MOST_COARSE_COLUMNS = 100
+
+
+def independent_units(X: Any, groups: Any = None) -> Indices | None:
+    """A code for each row, shared within a group and by copies. None if every row stands alone.
+
+    The result can stand in for `groups`, and unlike `X` it survives dropping columns.
+    """
+    X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+    n_rows = X.shape[0]
+    units = _copies(X)
+    if groups is not None:
+        # Copies filed under two groups join them.
+        edges = (units, n_rows + _group_codes(groups, n_rows))
+        graph = sparse.coo_array((np.ones(n_rows), edges), shape=(2 * n_rows, 2 * n_rows))
+        units = pd.factorize(connected_components(graph, directed=False)[1][units])[0]
+    return None if units.max(initial=-1) == n_rows - 1 else units
+
+
+def make_folds(
+    cv: Any, X: Any, y: Array, *, groups: Any = None, task: str = "classification", seed: int = 0
+) -> list[Split]:
+    """(training rows, test rows) pairs. `cv` is a count, a splitter or a list of such pairs.
+
+    A count gives shuffled folds, stratified for classes, and no more than there are units to deal.
+    """
+    y = np.asarray(y)
+    units = independent_units(X, groups)
+    if not isinstance(cv, Integral):
+        return _given_folds(cv, X, y, groups, units, task)
+    if int(cv) < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds; got {cv}.")
+    if units is None:
+        units = np.arange(len(y))
+    n_units = int(units.max(initial=-1)) + 1
+    if n_units < 2:
+        raise InputError(
+            "Cross-validation needs at least 2 independent samples; got 1 sample or group."
+        )
+    strata = pd.factorize(y)[0] if task == "classification" else np.zeros(len(y), dtype=np.intp)
+    fold_of = _deal(strata, units, min(int(cv), n_units), seed)
+    return [
+        (np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in np.unique(fold_of)
+    ]
+
+
+def _deal(strata: Indices, units: Indices, n_folds: int, seed: int) -> Indices:
+    """Each row's fold."""
+    unit_strata = np.empty(units.max() + 1, dtype=np.intp)
+    unit_strata[units] = strata
+    fold_of = np.empty_like(strata)
+    with warnings.catch_warnings():
+        # A rare class has to miss some folds; predictions are pooled for that reason.
+        warnings.filterwarnings("ignore", "The least populated class")
+        if (unit_strata[units] != strata).any() and np.bincount(strata).max() >= n_folds:
+            by_group = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
+            for fold, (_, test) in enumerate(by_group.split(strata, strata, units)):
+                fold_of[test] = fold
+            return fold_of
+        if np.bincount(unit_strata).max() >= n_folds:
+            by_unit = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+            for fold, (_, test) in enumerate(by_unit.split(unit_strata, unit_strata)):
+                fold_of[test] = fold
+            return fold_of[units]
+    # More folds than any class has members, which scikit-learn refuses: deal class by class.
+    order = np.lexsort((np.random.default_rng(seed).random(len(unit_strata)), unit_strata))
+    fold_of[order] = np.arange(len(order)) % n_folds
+    return fold_of[units]
+
+
+def _given_folds(
+    cv: Any, X: Any, y: Array, groups: Any, units: Indices | None, task: str
+) -> list[Split]:
+    try:
+        splitter = check_cv(cv, y, classifier=task == "classification")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            rows = np.arange(len(y))
+            splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    except (ValueError, IndexError) as error:
+        raise InputError(f"Cannot make folds from cv: {error}") from error
+    if not splits:
+        raise InputError("cv holds no folds. A generator can be used once only: pass a list.")
+    if units is None:
+        return splits
+    if groups is not None:
+        codes = _group_codes(groups, len(y))
+        if any(np.isin(codes[test], codes[train]).any() for train, test in splits):
+            raise InputError(
+                "cv puts samples of one group on both sides of a fold. "
+                "Give a number of folds, or a splitter such as StratifiedGroupKFold."
+            )
+    return [(train[~np.isin(units[train], units[test])], test) for train, test in splits]
+
+
+def _group_codes(groups: Any, n_rows: int) -> Indices:
+    values = np.asarray(groups, dtype=object)
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"groups needs one value for each of {n_rows} samples; got {values.shape}."
+        )
+    codes: Indices = pd.factorize(values)[0]
+    if (codes < 0).any():
+        raise InputError(f"groups has no value for {(codes < 0).sum()} of {n_rows} samples.")
+    return codes
+
+
+def _copies(X: Any) -> Indices:
+    """A code for each row, shared by identical rows."""
+    codes: Indices = pd.factorize(np.array([_digest(X, row) for row in range(X.shape[0])]))[0]
+    counts = np.bincount(codes)
+    n_pairs = int((counts * (counts - 1)).sum()) // 2
+    # In a table of a few yes/no columns, different samples often match: those are not copies.
+    if n_pairs and X.shape[1] <= _MOST_COARSE_COLUMNS and n_pairs <= 2 * _chance_pairs(X):
+        return np.arange(len(codes))
+    return codes
+
+
+def _digest(X: Any, row: int) -> str:
+    digest = blake2b(digest_size=16)
+    if sparse.issparse(X):
+        stored = slice(X.indptr[row], X.indptr[row + 1])
+        columns, values = X.indices[stored], X.data[stored]
+        order = np.argsort(columns)
+        order = order[values[order] != 0]
+        digest.update(columns[order])
+        values = values[order]
+    else:
+        values = X[row]
+    # Adding zero turns -0.0 into 0.0; NaN has many bit patterns too.
+    values = values.astype(np.float64) + 0.0
+    values[np.isnan(values)] = np.nan
+    digest.update(values)
+    return digest.hexdigest()
+
+
+def _chance_pairs(X: Any) -> float:
+    """How many pairs of rows would match if each column were shuffled on its own."""
+    n_pairs = X.shape[0] * (X.shape[0] - 1) / 2
+    expected = n_pairs
+    for column in (X.toarray() if sparse.issparse(X) else X).T:
+        counts = np.unique(column.astype(np.float64), return_counts=True)[1]
+        expected *= (counts * (counts - 1)).sum() / 2 / n_pairs
+    return float(expected)
