@@ -7,3 +7,9 @@ from .selection.filter import Filter as Filter
 from .selection.model import Model as Model
 from .selection.model import Scaler as Scaler
 from .selection.training import Training as Training
+from .scoring.fitting import weight_arguments as weight_arguments
+from .scoring.problem import SubsetProblem as SubsetProblem
+from .scoring.scorer import Scorer as Scorer
+from .scoring.store import remember_scores as remember_scores
+from .scoring.validation import CrossValidation as CrossValidation
+from .scoring.workers import usable_jobs as usable_jobs

@@ -1,0 +1,195 @@
+"""Feature selection as a problem to minimise."""
+
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import FitFailedWarning
+
+from metafs.arrays import Array, Bools, Floats, Indices
+from metafs.errors import InputError
+from metafs.kernel.problem import Problem
+from metafs.registry import registry
+from metafs.scoring.fitting import Outcome, fit_subsets
+from metafs.scoring.loss import Loss
+from metafs.scoring.scorer import BatchScorer
+from metafs.scoring.store import ScoreStore, active_folder
+from metafs.scoring.validation import CrossValidation, checked_validation
+from metafs.scoring.workers import score_on_threads, usable_jobs
+from metafs.specs import build
+
+_SCIKIT_LEARN = "scikit-learn"
+
+
+class SubsetProblem(Problem):
+    """Cross-validates an estimator on subsets of the columns of X, with the same folds for all.
+
+    `cv`, `scoring` and `groups` mean what they do to `cross_val_score`. `sample_weight` weighs the
+    score and every step whose `fit` takes it. `random_state` fills the estimator's unset seeds.
+    A subset's cost is `(1 - size_weight) * loss + size_weight * share of the features`.
+
+    The latest `cache_size` scores are kept in memory, and those that took a scikit-learn fit are
+    also kept in the folder `store`. `compiled=False` sends everything to scikit-learn.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        estimator: Any,
+        cv: Any = 5,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        size_weight: float = 0.01,
+        min_size: int = 0,
+        max_size: int | None = None,
+        ranking: Callable[[str], Indices] | None = None,
+        random_state: int = 0,
+        cache_size: int = 200_000,
+        store: str | PathLike[str] | None = None,
+        compiled: bool = True,
+    ) -> None:
+        if not 0 <= size_weight < 1:
+            raise InputError(f"size_weight must be at least 0 and below 1; got {size_weight!r}.")
+        self.validation = checked_validation(
+            X,
+            y,
+            estimator=estimator,
+            cv=cv,
+            scoring=scoring,
+            groups=groups,
+            sample_weight=sample_weight,
+            seed=random_state,
+        )
+        self.n_dimensions = self.validation.X.shape[1]
+        self.size_weight = size_weight
+        self.min_size, self.max_size, self.ranking = min_size, max_size, ranking
+        self.n_distinct_evaluations = 0
+        self.n_fitted = 0
+        self.scored_by, self._fast = (
+            _fast_scorer(self.validation) if compiled else (_SCIKIT_LEARN, None)
+        )
+        self._n_jobs = usable_jobs(n_jobs)
+        self._loss = Loss(self.validation)
+        self._cache: dict[bytes, float] = {}
+        self._cache_size = cache_size
+        self._folder = active_folder.get() if store is None else Path(store).absolute()
+        self._any_scored = False
+        self._warned = False
+
+    def score(self, masks: Any) -> Floats:
+        """The mean that `cross_val_score` gives for each of (m, d) masks; NaN if there is none."""
+        masks = self._checked(masks)
+        keys = [sha256(row).digest() for row in np.packbits(masks, axis=1)]
+        known = {key: self._cache.get(key) for key in keys}
+        new = {key: row for row, key in enumerate(keys) if known[key] is None}
+        if new:
+            scores = self._score_new(masks[list(new.values())], list(new))
+            fresh = dict(zip(new, scores.tolist(), strict=True))
+            known.update(fresh)
+            self._remember(fresh)
+        return np.array([known[key] for key in keys], dtype=np.float64)
+
+    def evaluate(self, solutions: Array) -> Floats:
+        """(loss, share of the features) of each mask. One with no score is the worst in both."""
+        scores = self.score(solutions)
+        objectives = np.empty((len(scores), 2))
+        objectives[:, 0] = self._loss(scores)
+        objectives[:, 1] = np.count_nonzero(solutions, axis=1) / self.n_dimensions
+        unscored = ~np.isfinite(scores)
+        if unscored.any():
+            if self.n_fitted and not self._any_scored and np.isnan(self._all_features.score):
+                raise InputError(
+                    "The score is undefined (NaN) in some fold, for every subset tried and for all "
+                    "the features. Is a class too rare to be in each fold? Use fewer folds, or "
+                    "another scoring."
+                )
+            objectives[unscored] = self._loss.worst, 1.0
+        return objectives
+
+    def combine(self, objectives: Floats) -> Floats:
+        return (1 - self.size_weight) * objectives[:, 0] + self.size_weight * objectives[:, 1]
+
+    def _checked(self, masks: Any) -> Bools:
+        given = np.asarray(masks)
+        if given.ndim != 2 or given.shape[1] != self.n_dimensions:
+            raise InputError(f"masks must have shape (m, {self.n_dimensions}); got {given.shape}.")
+        if given.dtype != bool and not np.isin(given, (0, 1)).all():
+            raise InputError("masks must hold only True and False, or 1 and 0.")
+        return np.ascontiguousarray(given, dtype=bool)
+
+    def _score_new(self, masks: Bools, keys: list[bytes]) -> Floats:
+        scores = np.full(len(masks), np.nan)
+        rows = np.flatnonzero(masks.any(axis=1))
+        self.n_distinct_evaluations += len(rows)
+        if self._fast is not None and len(rows):
+            scores[rows] = score_on_threads(self._fast, masks[rows], self._n_jobs)
+            rows = rows[np.isnan(scores[rows])]
+        problems = self._fit(masks, keys, rows, scores) if len(rows) else []
+        self._any_scored = self._any_scored or not np.isnan(scores).all()
+        if problems:
+            self._report(problems[0])
+        return scores
+
+    def _fit(self, masks: Bools, keys: list[bytes], rows: Indices, scores: Floats) -> list[Outcome]:
+        """Fill in `scores[rows]` from the store or by fitting, and return the failures."""
+        if self._store is not None:
+            scores[rows] = [self._store.get(keys[row]) for row in rows]
+            rows = rows[np.isnan(scores[rows])]
+        failures = []
+        outcomes = fit_subsets(self.validation, masks[rows], self._n_jobs)
+        for row, outcome in zip(rows, outcomes, strict=True):
+            self.n_fitted += 1
+            scores[row] = outcome.score
+            if np.isnan(outcome.score):
+                failures.append(outcome)
+            elif self._store is not None:
+                self._store.put(keys[row], outcome.score)
+        return failures
+
+    def _report(self, failure: Outcome) -> None:
+        if failure.error and not self._any_scored and self._all_features.error:
+            raise InputError(f"Cannot cross-validate the estimator. {failure.error}")
+        if not self._warned:
+            self._warned = True
+            cause = failure.error or "The scorer gave NaN."
+            message = f"Some subsets have no score, and count as the worst. {cause}"
+            warnings.warn(message, FitFailedWarning, stacklevel=4)
+
+    def _remember(self, scores: dict[bytes, float]) -> None:
+        self._cache.update(scores)
+        if len(self._cache) > self._cache_size:
+            # Replaced whole, so that other threads may go on reading the old one.
+            entries = list(self._cache.copy().items())
+            self._cache = dict(entries[len(entries) - self._cache_size // 2 :])
+
+    @cached_property
+    def _store(self) -> ScoreStore | None:
+        return None if self._folder is None else ScoreStore(self._folder, self.validation)
+
+    @cached_property
+    def _all_features(self) -> Outcome:
+        """Tells a set-up that cannot work from subsets that happen to fail."""
+        everything = np.ones((1, self.n_dimensions), dtype=bool)
+        (outcome,) = fit_subsets(self.validation, everything, self._n_jobs)
+        return outcome
+
+
+def _fast_scorer(validation: CrossValidation) -> tuple[str, BatchScorer | None]:
+    for name in registry().entries("scorer"):
+        try:
+            scorer = build(name, "scorer")
+        except InputError as error:
+            warnings.warn(f"Scoring goes on without {name!r}. {error}", stacklevel=3)
+            continue
+        if (score := scorer.prepare(validation)) is not None:
+            return name, score
+    return _SCIKIT_LEARN, None
