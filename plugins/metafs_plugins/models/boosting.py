@@ -1,0 +1,66 @@
+"""Gradient-boosted trees, through XGBoost."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+from scipy import sparse
+
+from metafs import Model, Training
+from metafs.arrays import Array, Floats
+from metafs.errors import require_extra
+from metafs_plugins.models.outputs import Classifier, Learner, Regressor
+
+
+@dataclass(frozen=True, kw_only=True)
+class XGBoost(Model):
+    """Gradient-boosted trees with XGBoost's defaults (needs the xgboost extra)."""
+
+    n_estimators: PositiveInt = 100
+    max_depth: PositiveInt = 6
+    learning_rate: PositiveFloat = 0.3
+
+    def __post_init__(self) -> None:
+        require_extra("xgboost", "xgboost", "The model 'xgboost'")
+
+    def estimator(self, training: Training) -> Any:
+        trees = BoostedClassifier if training.task == "classification" else BoostedRegressor
+        return trees(**asdict(self), random_state=training.seed)
+
+
+class _Boosted(Learner):
+    def __init__(
+        self, n_estimators: int, max_depth: int, learning_rate: float, random_state: int
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def _learn(self, X: Any, y: Array, n_classes: int, sample_weight: Floats | None) -> None:
+        from xgboost import XGBClassifier, XGBRegressor
+
+        # One thread: folds and candidates already run side by side.
+        trees = (XGBClassifier if n_classes else XGBRegressor)(**self.get_params(), n_jobs=1)
+        trees.fit(X, y, sample_weight=sample_weight)
+        self.booster_ = np.frombuffer(trees.get_booster().save_raw("ubj"), dtype=np.uint8)
+        self.sparse_ = sparse.issparse(X)
+
+    def _outputs(self, X: Any) -> Floats:
+        require_extra("xgboost", "xgboost", "This stored model")
+        from xgboost import Booster
+
+        # XGBoost reads a sparse matrix's zeros as missing, so predict in the form it was fitted on.
+        if self.sparse_ != sparse.issparse(X):
+            X = sparse.csr_array(X) if self.sparse_ else X.toarray()
+        booster = Booster({"nthread": 1}, model_file=bytearray(self.booster_))
+        return np.asarray(booster.inplace_predict(X, predict_type="margin"))
+
+
+class BoostedClassifier(Classifier, _Boosted):
+    pass
+
+
+class BoostedRegressor(Regressor, _Boosted):
+    pass
