@@ -1,3 +1,5 @@
+from .data.dataset import Dataset as Dataset
+from .data.loading import load as load
 from .errors import InputError as InputError
 from .hooks import hookimpl as hookimpl
 from .kernel.problem import Problem as Problem

@@ -1,0 +1,105 @@
+"""What `load` returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from metafs.arrays import Array, Bools
+from metafs.data.wording import count, listing, quote
+
+_NAMES_KEPT = 50
+
+
+@dataclass
+class SetAside:
+    """Rows or columns that were left out for one reason. `names` holds the first few."""
+
+    what: str
+    reason: str
+    count: int
+    names: list[str]
+
+
+@dataclass
+class Summary:
+    """The account of a reading: `str()` gives it as text, `to_dict()` as plain data."""
+
+    source: str
+    format: str = ""
+    orientation: str = "samples-in-rows"
+    n_samples: int = 0
+    n_features: int = 0
+    target: str | None = None
+    task: str | None = None
+    classes: dict[str, int] = field(default_factory=dict)
+    n_missing: int = 0
+    set_aside: list[SetAside] = field(default_factory=list)
+    duplicate_samples: list[list[str]] = field(default_factory=list)
+    batch: dict[str, Any] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def leave_out(self, what: str, reason: str, names: list[str]) -> None:
+        if names:
+            self.set_aside.append(SetAside(what, reason, len(names), names[:_NAMES_KEPT]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        lines = [
+            f"Read {self.source} ({self.format}, {self.orientation.replace('-', ' ')}): "
+            f"{count(self.n_samples, 'sample')}, {count(self.n_features, 'feature')}."
+        ]
+        if self.target is not None:
+            classes = ", ".join(f"{quote(name)} {n:,}" for name, n in self.classes.items())
+            lines.append(f"Label {quote(self.target)}: {classes or 'a number (regression)'}.")
+        if self.n_missing:
+            lines.append(f"{count(self.n_missing, 'missing value')}.")
+        lines += [
+            f"Set aside {count(part.count, part.what)} ({part.reason}): "
+            + listing(dict.fromkeys(part.names[:3]))
+            + (", ..." if part.count > 3 else ".")
+            for part in self.set_aside
+        ]
+        if sets := self.duplicate_samples:
+            shown = "; ".join(listing(ids) for ids in sets[:3]) + ("; ..." if sets[3:] else ".")
+            lines.append(f"{count(len(sets), 'set')} of identical samples: {shown}")
+        if self.batch:
+            lines.append(self.batch["description"])
+        return "\n".join(lines + self.notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Samples in rows, features in columns, NaN for a missing value.
+
+    `y` holds strings for classes and floats for regression. It is None, or has gaps (see
+    `labelled`), only when `load` was asked for particular `features`.
+    """
+
+    X: Any
+    y: Any
+    feature_names: Array
+    sample_ids: Array
+    groups: Array | None
+    batch: Array | None
+    summary: Summary
+
+    @property
+    def task(self) -> str | None:
+        return self.summary.task
+
+    @property
+    def target(self) -> str | None:
+        return self.summary.target
+
+    @property
+    def labelled(self) -> Bools:
+        """Which samples have a label."""
+        if self.y is None:
+            return np.zeros(len(self.sample_ids), bool)
+        return np.asarray(~np.isnan(self.y) if self.task == "regression" else self.y != "")
+
+    def __repr__(self) -> str:
+        return str(self.summary)
