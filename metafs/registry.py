@@ -29,15 +29,21 @@ class Entry:
     target: Any
 
     def load(self) -> Any:
-        if not isinstance(self.target, str):
-            return self.target
         try:
-            return resolve_name(self.target)
+            loaded = resolve_name(self.target) if isinstance(self.target, str) else self.target
         except Exception as error:
             raise InputError(
                 f"Plugin {self.plugin!r} could not load its {self.kind} {self.name!r}: "
                 f"{type(error).__name__}: {error}"
             ) from error
+        if self.kind != "recipe" and not (
+            isinstance(loaded, type) and getattr(loaded, "kind", None) == self.kind
+        ):
+            raise InputError(
+                f"Plugin {self.plugin!r}: the {self.kind} {self.name!r} must be a subclass of "
+                f"metafs.{self.kind.title()}; got {loaded!r}."
+            )
+        return loaded
 
 
 class Registry:
@@ -75,7 +81,7 @@ class Registry:
             self._entries[kind] = dict(sorted(found.items()))
         return self._entries[kind]
 
-    def find(self, name: str, *kinds: str) -> Entry:
+    def find(self, name: str, *kinds: str, what: str = "") -> Entry:
         claims = [entry for kind in kinds for entry in self.entries(kind).get(name, [])]
         if len(claims) > 1:
             plugins = " and ".join(repr(entry.plugin) for entry in claims)
@@ -86,7 +92,8 @@ class Registry:
         if not claims:
             valid = [other for kind in kinds for other in self.entries(kind)]
             broken = [f" Plugin {p!r} failed to load ({why})." for p, why in self.failures.items()]
-            raise InputError(f"{unknown(' or '.join(kinds), name, valid)}{''.join(broken)}")
+            error = unknown(what or " or ".join(kinds), name, valid)
+            raise InputError("".join([str(error), *broken]))
         return claims[0]
 
     def add(self, name: str, component: Any) -> None:

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 
 from metafs.errors import InputError, unknown
-from metafs.kernel.component import Component
 from metafs.registry import registry
 
 Spec: TypeAlias = str | Mapping[str, Any]
@@ -28,11 +27,6 @@ def build(spec: Spec, *kinds: str) -> Any:
     parameters = as_table(spec)
     entry = registry().find(parameters.pop("use"), *kinds)
     component = entry.load()
-    if not (isinstance(component, type) and issubclass(component, Component)):
-        raise InputError(
-            f"Plugin {entry.plugin!r}: {entry.name!r} must be a subclass of "
-            f"metafs.{entry.kind.title()}; got {component!r}."
-        )
     valid = [field.name for field in fields(component)]
     for key in parameters:
         if key not in valid:

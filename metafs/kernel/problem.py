@@ -12,6 +12,9 @@ class Problem(ABC):
     Solutions are boolean masks, unless `bounds` is set: then they are real vectors.
     """
 
+    # A solution that breaks a constraint costs this, times one plus its violation.
+    INFEASIBLE = 1e100
+
     n_dimensions: int
     bounds: tuple[Floats, Floats] | None = None
     # No mask with fewer or more ones than these reaches `evaluate`.

@@ -1,1 +1,10 @@
-"""Built-in recipes."""
+"""Built-in recipes: every TOML file in this folder, by its name."""
+
+from pathlib import Path
+
+from metafs import hookimpl
+
+
+@hookimpl
+def metafs_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in Path(__file__).parent.glob("*.toml")}

@@ -1,0 +1,1 @@
+"""Adapters to and from other optimisation libraries."""

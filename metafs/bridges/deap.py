@@ -1,0 +1,148 @@
+"""DEAP-style crossover, mutation and selection functions as operators."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, make_dataclass
+from functools import cache
+from inspect import Parameter, getdoc, signature
+from threading import RLock
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from deap.base import Fitness
+from pydantic import Field, PositiveInt
+
+from metafs.arrays import Floats
+from metafs.errors import InputError
+from metafs.kernel.context import Context
+from metafs.kernel.operator import Acceptance, Operator
+from metafs.kernel.population import Population
+from metafs.kernel.proposal import Jump, Masks, Members, Move, Proposal
+from metafs.result import trade_offs
+
+Genes = Literal["any", "bits", "reals"]
+_Chance = Annotated[float, Field(ge=0, le=1)]
+_ARGUMENT_TYPES = {
+    "indpb": _Chance,
+    "tournsize": PositiveInt,
+    **dict.fromkeys(["alpha", "eta"], float),
+    **dict.fromkeys(["mu", "sigma"], float | tuple[float, ...]),
+}
+_BOUNDS = ("low", "up")
+_GLOBAL_RANDOM = RLock()
+
+
+@contextmanager
+def seeded(rng: np.random.Generator) -> Iterator[None]:
+    """DEAP draws from the global `random`: seed it from `rng`, and leave it as it was."""
+    with _GLOBAL_RANDOM:
+        state = random.getstate()
+        random.seed(int(rng.integers(2**63)))
+        try:
+            yield
+        finally:
+            random.setstate(state)
+
+
+class Individual(NamedTuple):
+    row: int
+    fitness: Any
+
+
+def individuals(objectives: Floats) -> list[Individual]:
+    """One for each row of objectives to minimise, as DEAP's selection functions take them."""
+    fitness = _minimising(objectives.shape[1])
+    return [Individual(row, fitness(values)) for row, values in enumerate(objectives.tolist())]
+
+
+@cache
+def _minimising(n_objectives: int) -> type:
+    return type("Minimising", (Fitness,), {"weights": (-1.0,) * n_objectives})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Wrapped(Operator):
+    function: ClassVar[Callable[..., Any]]
+    genes: ClassVar[Genes]
+    arguments: ClassVar[tuple[str, ...]]
+
+    def keywords(self, context: Context) -> dict[str, Any]:
+        space = context.space
+        bounds = dict(zip(_BOUNDS, (space.lower.tolist(), space.upper.tolist()), strict=True))
+        return {key: bounds[key] if key in bounds else getattr(self, key) for key in self.arguments}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Variation(_Wrapped):
+    n_parents: ClassVar[int]
+
+    probability: _Chance = 1.0
+
+    def propose(self, population: Population, context: Context) -> Proposal:
+        n_groups = len(population) // self.n_parents
+        groups = context.rng.permutation(len(population))[: n_groups * self.n_parents]
+        groups = groups.reshape(n_groups, -1)[context.rng.random(n_groups) < self.probability]
+        # Slices of NumPy rows are views, so DEAP's swaps would corrupt them.
+        on_bits = context.space.binary and self.genes != "reals"
+        genes = population.solutions if on_bits else population.positions
+        row_type: Any = bytearray if on_bits else np.ndarray.tolist
+        keywords, children = self.keywords(context), []
+        with seeded(context.rng):
+            for group in groups:
+                children += type(self).function(*map(row_type, genes[group]), **keywords)
+        values = np.array(children, genes.dtype) if children else genes[:0]
+        proposal = Masks if on_bits else Move if self.genes == "reals" else Jump
+        return proposal(values, groups.ravel())
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Selection(_Wrapped):
+    accept: Acceptance = "always"
+    k: PositiveInt | None = None
+    by: Literal["cost", "objectives"] = "cost"
+
+    def propose(self, population: Population, context: Context) -> Members:
+        n = len(population)
+        values = population.costs[:, None] if self.by == "cost" else trade_offs(population)
+        with seeded(context.rng):
+            chosen = type(self).function(
+                individuals(values), min(self.k or n, n), **self.keywords(context)
+            )
+        return Members(population[np.resize([one.row for one in chosen], n)])
+
+
+def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operator]:
+    """An operator class for a function with DEAP's signature, whose arguments become parameters.
+
+    The first argument tells its role: `ind1` for crossover, `individual` for mutation and
+    `individuals` for selection. `genes` says what the function can work on.
+    """
+    arguments = list(signature(function).parameters.values())
+    roles = {"ind1": (_Variation, 2), "individual": (_Variation, 1), "individuals": (_Selection, 2)}
+    if not arguments or arguments[0].name not in roles:
+        raise InputError(
+            f"The first argument of {function.__name__} must be named ind1 (crossover), "
+            "individual (mutation) or individuals (selection), as in DEAP."
+        )
+    base, n_leading = roles[arguments[0].name]
+    arguments = arguments[n_leading:]
+    if clash := {one.name for one in arguments} & {one.name for one in fields(base)}:
+        raise InputError(f"Rename the argument {clash.pop()!r}: every such operator has it.")
+    namespace = {
+        "__doc__": " ".join((getdoc(function) or function.__name__).split()).split(". ")[0] + ".",
+        "function": staticmethod(function),
+        "genes": genes,
+        "needs_masks": genes == "bits",
+        "n_parents": n_leading,
+        "arguments": tuple(one.name for one in arguments),
+    }
+    parameters = [_parameter(one) for one in arguments if one.name not in _BOUNDS]
+    return make_dataclass(
+        function.__name__, parameters, bases=(base,), namespace=namespace, frozen=True, kw_only=True
+    )
+
+
+def _parameter(argument: Parameter) -> tuple[str, Any, Any]:
+    default = field() if argument.default is Parameter.empty else field(default=argument.default)
+    return argument.name, _ARGUMENT_TYPES.get(argument.name, Any), default

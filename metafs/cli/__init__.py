@@ -1,0 +1,28 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import sys
+
+import typer
+
+from metafs.cli.catalogue import list_components, show
+from metafs.cli.check import check
+from metafs.errors import InputError
+
+app = typer.Typer(
+    help="Metaheuristic feature selection, with accuracy that holds on new samples.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(list_components)
+app.command()(show)
+app.command()(check)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

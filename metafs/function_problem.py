@@ -1,0 +1,57 @@
+"""A problem from a plain function."""
+
+from collections.abc import Callable
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metafs.arrays import Array, Floats
+from metafs.errors import InputError
+from metafs.kernel.problem import Problem
+
+
+class FunctionProblem(Problem):
+    """Minimises `cost`, which maps (m, d) solutions to (m,) costs or (m, k) objectives.
+
+    Give `n_bits` for boolean masks, optionally of limited size, or `bounds` for real vectors.
+    """
+
+    def __init__(
+        self,
+        cost: Callable[[Array], ArrayLike],
+        n_bits: int | None = None,
+        bounds: tuple[ArrayLike, ArrayLike] | None = None,
+        *,
+        min_size: int = 0,
+        max_size: int | None = None,
+    ) -> None:
+        if (n_bits is None) == (bounds is None):
+            raise InputError("Give either n_bits or bounds=(lower, upper), and not both.")
+        self.cost = cost
+        if bounds is not None:
+            if min_size or max_size is not None:
+                raise InputError("min_size and max_size count bits, so they need n_bits.")
+            self.bounds = _checked_bounds(bounds)
+            self.n_dimensions = len(self.bounds[0])
+            return
+        if not isinstance(n_bits, Integral) or n_bits < 1:
+            raise InputError(f"n_bits must be a positive whole number; got {n_bits!r}.")
+        if not 0 <= min_size <= min(n_bits, n_bits if max_size is None else max_size):
+            raise InputError(f"min_size={min_size} must lie between 0 and max_size or n_bits.")
+        self.n_dimensions, self.min_size, self.max_size = int(n_bits), min_size, max_size
+
+    def evaluate(self, solutions: Array) -> Floats:
+        return np.asarray(self.cost(solutions))
+
+
+def _checked_bounds(bounds: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Floats]:
+    try:
+        lower, upper = np.broadcast_arrays(*(np.array(side, float, ndmin=1) for side in bounds))
+    except (TypeError, ValueError):
+        raise InputError("bounds must be (lower, upper): two arrays of equal length.") from None
+    if lower.ndim != 1 or not lower.size or not np.isfinite([lower, upper]).all():
+        raise InputError("bounds must hold one finite number for each dimension.")
+    if (crossed := np.flatnonzero(lower > upper)).size:
+        raise InputError(f"The lower bound exceeds the upper one in dimension {crossed[0]}.")
+    return lower.copy(), upper.copy()

@@ -1,0 +1,45 @@
+"""NSGA-II (Deb, Pratap, Agarwal and Meyarivan 2002), on DEAP's selection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from deap.tools import selNSGA2, selTournamentDCD
+from deap.tools.emo import assignCrowdingDist
+
+from metafs import Acceptance, Context, Members, Operator, Population, trade_offs
+from metafs.arrays import Indices
+from metafs.bridges.deap import individuals, seeded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tournament(Operator):
+    """NSGA-II mating selection, by dominance and then crowding. Evaluates nothing."""
+
+    accept: Acceptance = "always"
+
+    def propose(self, population: Population, context: Context) -> Members:
+        n = len(population)
+        entrants = individuals(trade_offs(population))
+        assignCrowdingDist(entrants)
+        entrants = (entrants * 4)[: n + -n % 4]  # DEAP holds its tournaments in fours
+        with seeded(context.rng):
+            winners = selTournamentDCD(entrants, len(entrants))
+        return Members(population[[winner.row for winner in winners[:n]]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survival(Operator):
+    """NSGA-II survival among parents and children, as the last step of a chain."""
+
+    def propose(self, population: Population, context: Context) -> Members:
+        return Members(population[:0], np.arange(0))
+
+    def survive(
+        self, population: Population, candidates: Population, rows: Indices, context: Context
+    ) -> Population:
+        pool, n = population.join(candidates), len(population)
+        criteria = trade_offs(pool)
+        # Copies would crowd out the rest of the front, so they only fill places left over.
+        distinct = np.unique(criteria, axis=0, return_index=True)[1]
+        chosen = distinct[[one.row for one in selNSGA2(individuals(criteria[distinct]), n)]]
+        return pool[np.concatenate([chosen, np.setdiff1d(np.arange(len(pool)), chosen)])[:n]]

@@ -1,0 +1,76 @@
+"""Encodings whose members keep real positions."""
+
+from dataclasses import dataclass
+from math import log
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, PositiveInt
+
+from metafs import Encoding, InputError, Problem, Space
+from metafs.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Real(Encoding):
+    """The position is the solution, for continuous problems."""
+
+    continuous = True
+
+    def decode(self, positions: Floats, space: Space) -> Floats:
+        return positions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Threshold(Encoding):
+    """Selects where the position exceeds 0.5. `density` is the share selected at the start."""
+
+    density: Annotated[float, Field(gt=0, lt=1)] = 0.5
+
+    def sample(self, n: int, space: Space, rng: Generator) -> Floats:
+        uniform = space.uniform(n, rng)
+        return uniform if self.density == 0.5 else uniform ** (log(0.5) / log(1 - self.density))
+
+    def decode(self, positions: Floats, space: Space) -> Bools:
+        return positions > 0.5
+
+    def encode(self, masks: Bools, near: Floats, space: Space) -> Floats:
+        return _reflected(masks, near, np.full((len(masks), 1), 0.5, np.float32))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopK(Encoding):
+    """Selects the `k` highest positions; by default, as many as the problem allows."""
+
+    k: PositiveInt | None = None
+
+    def sizes(self, problem: Problem) -> tuple[int, int]:
+        if self.k is None and problem.max_size is None:
+            raise InputError("The top-k encoding needs a size: set its `k`, or n_features.")
+        fewest, most = super().sizes(problem)
+        k = min(max(self.k or most, fewest), most)
+        return k, k
+
+    def decode(self, positions: Floats, space: Space) -> Bools:
+        # Ties at the cut select too many, which the space then trims at random.
+        return positions >= _kth_highest(positions, space.max_size)
+
+    def encode(self, masks: Bools, near: Floats, space: Space) -> Floats:
+        cut = _kth_highest(near, min(space.max_size + 1, space.n_dimensions))
+        return _reflected(masks, near, cut.clip(1e-3, 1 - 1e-3))
+
+
+def _kth_highest(positions: Floats, k: int) -> Floats:
+    return np.partition(positions, -k, axis=1)[:, [-k]]
+
+
+def _reflected(masks: Bools, near: Floats, cuts: Floats) -> Floats:
+    """Mirrors each position on the wrong side of its row's cut; x becomes 1 - x at 0.5."""
+    wrong = np.flatnonzero((near > cuts) != masks)
+    x, cut = near.ravel()[wrong], cuts[wrong // near.shape[1], 0]
+    raised = np.maximum(1 - x * (1 - cut) / cut, np.nextafter(cut, 1))
+    lowered = np.minimum((1 - x) * cut / (1 - cut), cut)
+    positions = near.copy()
+    positions.put(wrong, np.where(x > cut, lowered, raised))
+    return positions

@@ -1,0 +1,117 @@
+"""Encodings whose positions are bits, and which read a step v as a chance.
+
+The S and V families are those of Mirjalili and Lewis (2013).
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from math import pi, sqrt
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from metafs import Space
+from metafs.arrays import Bools, Floats
+from metafs_plugins.encodings.positions import Threshold
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Transfer(Threshold):
+    bitwise = True
+
+    @abstractmethod
+    def chance(self, v: Floats) -> Floats: ...
+
+    def place(self, targets: Floats, space: Space) -> Floats:
+        return self.encode(targets > 0.5, targets, space)
+
+    def encode(self, masks: Bools, near: Floats, space: Space) -> Floats:
+        return masks.astype(space.dtype)
+
+    def move(self, targets: Floats, origins: Floats, space: Space, rng: Generator) -> Floats:
+        drawn = space.uniform(len(targets), rng) < self.chance(targets - origins)
+        return self.encode(self.bits(drawn, origins, rng), origins, space)
+
+    def bits(self, drawn: Bools, origins: Floats, rng: Generator) -> Bools:
+        return drawn
+
+
+class _Sigmoid(_Transfer):
+    slope: ClassVar[float]
+
+    def chance(self, v: Floats) -> Floats:
+        return 0.5 + 0.5 * np.tanh(self.slope / 2 * v)  # the logistic function, without overflow
+
+
+class S1(_Sigmoid):
+    """Sets a bit with chance 1 / (1 + exp(-2v))."""
+
+    slope = 2
+
+
+class S2(_Sigmoid):
+    """Sets a bit with chance 1 / (1 + exp(-v))."""
+
+    slope = 1
+
+
+class S3(_Sigmoid):
+    """Sets a bit with chance 1 / (1 + exp(-v/2))."""
+
+    slope = 1 / 2
+
+
+class S4(_Sigmoid):
+    """Sets a bit with chance 1 / (1 + exp(-v/3))."""
+
+    slope = 1 / 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Flip(_Transfer):
+    # Without it, a bit that the whole population agrees on could never change.
+    force_flip: bool = True
+
+    def bits(self, drawn: Bools, origins: Floats, rng: Generator) -> Bools:
+        if self.force_flip:
+            still = np.flatnonzero(~drawn.any(axis=1))
+            drawn[still, rng.integers(drawn.shape[1], size=len(still))] = True
+        return drawn ^ (origins > 0.5)
+
+
+class V1(_Flip):
+    """Flips a bit with chance |erf(sqrt(pi) v / 2)|."""
+
+    def chance(self, v: Floats) -> Floats:
+        from scipy.special import erf
+
+        return np.abs(erf(sqrt(pi) / 2 * v))
+
+
+class V2(_Flip):
+    """Flips a bit with chance |tanh v|."""
+
+    def chance(self, v: Floats) -> Floats:
+        return np.abs(np.tanh(v))
+
+
+class V3(_Flip):
+    """Flips a bit with chance |v| / sqrt(1 + v^2)."""
+
+    def chance(self, v: Floats) -> Floats:
+        return np.abs(v) / np.sqrt(1 + v * v)
+
+
+class V4(_Flip):
+    """Flips a bit with chance |(2 / pi) atan(pi v / 2)|."""
+
+    def chance(self, v: Floats) -> Floats:
+        return np.abs(2 / pi * np.arctan(pi / 2 * v))
+
+
+class PrintedTanh(_Transfer):
+    """Sets a bit with chance tanh |v|, as Sahu et al. print it. Agreement clears the bit."""
+
+    def chance(self, v: Floats) -> Floats:
+        return np.tanh(np.abs(v))
