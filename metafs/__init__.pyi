@@ -37,3 +37,6 @@ from .result import trade_offs as trade_offs
 from .search import Search as Search
 from .search import minimize as minimize
 from .bridges.deap import from_deap as from_deap
+from .assessment.nested import assess as assess
+from .assessment.result import Assessment as Assessment
+from .scoring.jit import compiled as compiled
