@@ -1,7 +1,6 @@
 """Simulated data with known true features. Each family gives (X, y, true columns) for n rows."""
 
 import numpy as np
-from sklearn.datasets import make_classification
 
 
 def _labels(rng, n, shares=(0.5, 0.5)):
@@ -40,18 +39,12 @@ def xor(rng, n):
 
 def hypercube(rng, n):
     """Guyon's Madelon design: 32 clusters in five dimensions, 15 mixtures of them, 480 probes."""
-    X, y = make_classification(
-        n,
-        n_features=500,
-        n_informative=5,
-        n_redundant=15,
-        n_clusters_per_class=16,
-        class_sep=2.0,
-        shuffle=False,
-        random_state=7,
-    )
-    order = rng.permutation(n)
-    return X[order], y[order], np.arange(20)
+    corners = rng.integers(32, size=n)
+    latent = 2.0 * (corners[:, None] >> np.arange(5) & 1) - 1 + 0.5 * rng.standard_normal((n, 5))
+    mixtures = latent @ rng.uniform(-1, 1, (5, 15))
+    X = np.column_stack([latent, mixtures, rng.standard_normal((n, 480))])
+    X[:, :20] += 0.1 * rng.standard_normal((n, 20))
+    return X, (rng.permutation(32) % 2)[corners], np.arange(20)
 
 
 def noisy_labels(rng, n):

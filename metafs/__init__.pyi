@@ -40,3 +40,14 @@ from .bridges.deap import from_deap as from_deap
 from .assessment.nested import assess as assess
 from .assessment.result import Assessment as Assessment
 from .scoring.jit import compiled as compiled
+from .selection.job import Found as Found
+from .selection.job import Job as Job
+from .selection.objective import Objective as Objective
+from .selection.panel_model import PanelModel as PanelModel
+from .selection.selector import FeatureSelector as FeatureSelector
+from .selection.sizer import Choice as Choice
+from .selection.sizer import Sizer as Sizer
+from . import testing as testing
+from .bridges.pymoo import from_pymoo as from_pymoo
+from .bridges.pymoo import to_pymoo as to_pymoo
+from .bridges.pymoo_stage import PymooStage as PymooStage

@@ -1,1 +1,10 @@
 """Built-in objectives."""
+
+from metafs import hookimpl
+
+
+@hookimpl
+def metafs_objectives() -> dict[str, str]:
+    return {
+        "cross-validation": f"{__name__}.cross_validation:CrossValidated",
+    }

@@ -1,0 +1,34 @@
+"""The plugin class for what a search for features minimises."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from metafs.arrays import Bools
+from metafs.kernel.component import Component
+from metafs.kernel.problem import Problem
+
+if TYPE_CHECKING:
+    from metafs.selection.job import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class Objective(Component, ABC):
+    """Says how good a panel looks on the training rows."""
+
+    kind = "objective"
+
+    @abstractmethod
+    def problem(self, job: Job) -> Problem:
+        """A problem over masks of the columns of `job.scaled.X`. The job sets the size limits."""
+
+    def metric(self, job: Job) -> str:
+        """The name of what `score` gives."""
+        return "negative cost"
+
+    def score(self, job: Job, mask: Bools) -> float:
+        """The figure to report for a panel. Higher is better."""
+        values = job.problem.evaluate(mask[None])
+        return -float((values if values.ndim == 1 else job.problem.combine(values))[0])

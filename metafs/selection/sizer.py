@@ -1,0 +1,40 @@
+"""The plugin class that settles a panel and its size."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from metafs.arrays import Floats, Indices
+from metafs.kernel.component import Component
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from metafs.selection.job import Found, Job
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`columns` is the panel, best first, and `searches` ends with the one that settled it.
+
+    `frequency` holds, for each of `columns`, the share of resamples that chose it. `size_curve`
+    has the columns size, score and standard_error, measured on rows that no search saw.
+    """
+
+    columns: Indices
+    searches: list[Found]
+    frequency: Floats | None = None
+    size_curve: DataFrame | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizer(Component, ABC):
+    """Runs one search or several, within `job.recipe.max_evaluations` in all."""
+
+    kind = "sizer"
+
+    @abstractmethod
+    def choose(self, job: Job) -> Choice:
+        """From `job.min_size` to `job.max_size` columns, all of `job.required` among them."""

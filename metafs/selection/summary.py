@@ -1,0 +1,63 @@
+"""Tables that describe what a selector found."""
+
+import numpy as np
+import pandas as pd
+
+from metafs.arrays import Array, Floats, Indices
+from metafs.selection.job import Found, Job
+from metafs.selection.missing import column_blocks, dense
+from metafs.selection.sizer import Choice
+
+_SUBSTITUTE_CORRELATION = 0.8
+_MOST_SUBSTITUTES = 5
+
+
+def panel_table(job: Job, choice: Choice, names: Array) -> pd.DataFrame:
+    """One row for each chosen feature, best first."""
+    alike = substitutes(job.training.X, choice.columns)
+    return pd.DataFrame(
+        {
+            "feature": names[choice.columns],
+            "column": choice.columns,
+            "rank": np.arange(1, len(choice.columns) + 1),
+            "frequency": np.nan if choice.frequency is None else choice.frequency,
+            "substitutes": [names[columns].tolist() for columns in alike],
+        }
+    )
+
+
+def front_table(job: Job, found: Found) -> pd.DataFrame:
+    """The search's panels that none beats on both cost and size, smallest first."""
+    panels = sorted((np.sort(found.panel(mask)) for mask in found.result.front.solutions), key=len)
+    return pd.DataFrame(
+        {
+            "size": [len(panel) for panel in panels],
+            "score": [job.objective.score(job, job.mask(panel)) for panel in panels],
+            "columns": [panel.tolist() for panel in panels],
+        }
+    )
+
+
+def substitutes(X: Array, panel: Indices) -> list[Indices]:
+    """For each column of the panel, the columns outside it that follow it most closely."""
+    chosen = _unit_columns(X[:, panel])
+    numbers = np.arange(X.shape[1])
+    pairs = []
+    for block in column_blocks(X, max(len(panel), X.shape[0])):
+        closeness = np.abs(chosen.T @ _unit_columns(X[:, block]))
+        closeness[:, np.isin(numbers[block], panel)] = 0
+        member, other = np.nonzero(closeness >= _SUBSTITUTE_CORRELATION)
+        pairs.append((member, numbers[block][other], closeness[member, other]))
+    members, others, values = map(np.concatenate, zip(*pairs, strict=True))
+    order = np.lexsort((-values, members))
+    ends = np.searchsorted(members[order], np.arange(1, len(panel)))
+    return [columns[:_MOST_SUBSTITUTES] for columns in np.split(others[order], ends)]
+
+
+def _unit_columns(X: Array) -> Floats:
+    table = dense(X)
+    # Shifting by a row first leaves a constant column exactly zero.
+    centred = table - table[0]
+    centred -= centred.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=0)
+    return np.asarray(centred / np.where(lengths > 0, lengths, 1), dtype=np.float32)
