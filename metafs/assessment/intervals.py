@@ -1,0 +1,51 @@
+"""95% intervals: Wilson's for a share of independent samples, and a bootstrap for the rest."""
+
+from statistics import NormalDist
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from metafs.arrays import Floats, Indices
+
+Interval: TypeAlias = tuple[float, float]
+
+N_RESAMPLES = 2000
+_TAIL = 0.025
+_WEIGHTS_AT_ONCE = 1 << 22
+
+
+def wilson(share: float, n: float) -> Interval:
+    if n <= 0:
+        return 0.0, 1.0
+    z2 = NormalDist().inv_cdf(_TAIL) ** 2
+    margin = np.sqrt(z2 * (n * max(share * (1 - share), 0) + z2 / 4))
+    centre = n * share + z2 / 2
+    return float(max((centre - margin) / (n + z2), 0)), float(min((centre + margin) / (n + z2), 1))
+
+
+def effective_size(units: Indices, weights: Floats) -> float:
+    """The number of distinct units, reduced as Kish does if they weigh differently."""
+    codes = np.unique(units, return_inverse=True)[1]
+    means = np.bincount(codes, weights) / np.bincount(codes)
+    return float(means.sum() ** 2 / (means @ means)) if means.any() else 0.0
+
+
+def resampled_sums(terms: Any, units: Indices, weights: Floats, seed: int) -> Floats:
+    """(resamples, terms) sums over the rows, with a random weight for each unit.
+
+    This is Rubin's Bayesian bootstrap. No weight is zero, so a rare class never drops out.
+    The same seed gives the same resamples for any terms.
+    """
+    rows = np.arange(len(units))
+    by_unit = sparse.csr_array((weights, (units, rows))) @ terms
+    rng, n_units = np.random.default_rng(seed), by_unit.shape[0]
+    step = max(1, _WEIGHTS_AT_ONCE // n_units)
+    counts = np.diff([*range(0, N_RESAMPLES, step), N_RESAMPLES])
+    return np.vstack([rng.standard_exponential((count, n_units)) @ by_unit for count in counts])
+
+
+def percentiles(value: float, *resamples: Floats) -> Interval:
+    """The least interval that holds `value` and the central 95% of each set of resamples."""
+    ends = np.array([value, *np.quantile(resamples, [_TAIL, 1 - _TAIL], axis=1).ravel()])
+    return float(ends.min()), float(ends.max())

@@ -1,0 +1,164 @@
+"""Metrics of one set of predictions, and the stability of several panels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metafs.arrays import Array, Bools, Floats, Indices
+from metafs.errors import unknown
+
+
+def classification_metrics(
+    y: Any,
+    predicted: Any,
+    scores: Floats | None = None,
+    *,
+    classes: Any = None,
+    positive: Any = None,
+    sample_weight: Floats | None = None,
+) -> dict[str, float]:
+    """Precision to FPR are those of `positive`, or else means over the classes.
+
+    `scores` has a column for each of `classes`, and adds the AUC.
+    """
+    if classes is None:
+        classes = np.unique(np.concatenate([y, predicted]))
+    code = class_code(classes, positive)
+    true = class_codes(classes, y)
+    weights = np.ones(len(true)) if sample_weight is None else np.asarray(sample_weight, float)
+    confusion = confusion_matrix(true, class_codes(classes, predicted), len(classes), weights)
+    metrics = confusion_metrics(confusion, code)
+    if scores is not None:
+        metrics["auc"] = overall(class_aucs(true, np.asarray(scores), weights), code)
+    return {name: float(value) for name, value in metrics.items()}
+
+
+def regression_metrics(
+    y: Any, predicted: Any, *, sample_weight: Floats | None = None
+) -> dict[str, float]:
+    weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+    sums = weights @ error_terms(np.asarray(y, float), np.asarray(predicted, float))
+    return {name: float(value) for name, value in error_metrics(sums).items()}
+
+
+def stability(masks: Bools) -> float:
+    """Nogueira's index: 1 for identical panels, about 0 for random ones, NaN where undefined."""
+    rates = np.mean(masks, axis=0)
+    mean, n_masks = rates.mean(), len(masks)
+    if n_masks < 2 or mean in (0, 1):
+        return np.nan
+    return float(1 - n_masks / (n_masks - 1) * np.mean(rates * (1 - rates)) / (mean * (1 - mean)))
+
+
+def class_code(classes: Any, positive: Any) -> int | None:
+    """The place of the positive class, which may be given as its text."""
+    if positive is None:
+        return None
+    for code, label in enumerate(classes):
+        if label == positive or str(label) == str(positive):
+            return code
+    raise unknown("positive class", positive, map(str, classes))
+
+
+def class_codes(classes: Any, labels: Any) -> Indices:
+    codes: Indices = pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
+    if (codes < 0).any():
+        raise unknown("class", str(np.asarray(labels)[codes.argmin()]), map(str, classes))
+    return codes
+
+
+def confusion_matrix(true: Indices, predicted: Indices, n_classes: int, weights: Floats) -> Floats:
+    cells = np.bincount(true * n_classes + predicted, weights, minlength=n_classes**2)
+    return cells.reshape(n_classes, n_classes)
+
+
+def class_rates(confusion: Floats) -> dict[str, Floats]:
+    """Each class against the rest, from (..., true, predicted) counts."""
+    hits = np.diagonal(confusion, axis1=-2, axis2=-1)
+    members, called = confusion.sum(axis=-1), confusion.sum(axis=-2)
+    rest = members.sum(axis=-1, keepdims=True) - members
+    recall, specificity = ratio(hits, members), ratio(rest - (called - hits), rest)
+    return {
+        "precision": ratio(hits, called),
+        "recall": recall,
+        "specificity": specificity,
+        "f1": ratio(2 * hits, members + called),
+        "fnr": 1 - recall,
+        "fpr": 1 - specificity,
+    }
+
+
+def confusion_metrics(confusion: Floats, positive: int | None) -> dict[str, Floats]:
+    members, called = confusion.sum(axis=-1), confusion.sum(axis=-2)
+    total, correct = members.sum(axis=-1), np.trace(confusion, axis1=-2, axis2=-1)
+    rates = class_rates(confusion)
+    spreads = (total**2 - (members**2).sum(axis=-1)) * (total**2 - (called**2).sum(axis=-1))
+    covariance = correct * total - (members * called).sum(axis=-1)
+    occurs = members + called > 0
+    return {
+        "accuracy": ratio(correct, total),
+        "balanced_accuracy": overall(np.where(members > 0, rates["recall"], np.nan), None),
+        "error_rate": 1 - ratio(correct, total),
+        **{
+            name: overall(
+                values if positive is not None else np.where(occurs, values, np.nan), positive
+            )
+            for name, values in rates.items()
+        },
+        "mcc": ratio(covariance, np.sqrt(np.maximum(spreads, 0))),
+    }
+
+
+def overall(by_class: Floats, positive: int | None) -> Floats:
+    """The positive class's value, or else the mean over the classes that have one."""
+    return by_class[..., positive] if positive is not None else known_mean(by_class, axis=-1)
+
+
+def known_mean(values: Any, axis: int) -> Floats:
+    return ratio(np.nansum(values, axis=axis), (~np.isnan(values)).sum(axis=axis), np.nan)
+
+
+def placements(true: Indices, scores: Floats, weights: Floats) -> Floats:
+    """For each row and class, the share of the other side that it is rightly ranked against.
+
+    Its mean over either side is that class's AUC. NaN where a class has only one side.
+    """
+    shares = np.full(scores.shape, np.nan)
+    for code, column in enumerate(scores.T):
+        inside = true == code
+        levels = np.unique(column, return_inverse=True)[1]
+        members, rest = (
+            np.bincount(levels, weights * inside),
+            np.bincount(levels, weights * ~inside),
+        )
+        if members.any() and rest.any():
+            rest_below = (rest.cumsum() - rest / 2) / rest.sum()
+            members_above = 1 - (members.cumsum() - members / 2) / members.sum()
+            shares[:, code] = np.where(inside, rest_below[levels], members_above[levels])
+    return shares
+
+
+def class_aucs(true: Indices, scores: Floats, weights: Floats) -> Floats:
+    members = (true[:, None] == np.arange(scores.shape[1])) * weights[:, None]
+    shares = placements(true, scores, weights)
+    return ratio((members * shares).sum(axis=0), members.sum(axis=0), np.nan)
+
+
+def error_terms(y: Floats, predicted: Floats) -> Floats:
+    """What each row adds to the sums that `error_metrics` reads."""
+    errors, centred = predicted - y, y - y.mean()
+    return np.column_stack([np.ones(len(y)), errors**2, np.abs(errors), centred, centred**2])
+
+
+def error_metrics(sums: Floats) -> dict[str, Floats]:
+    _, squared, absolute, first, second = (sums / sums[..., :1]).T
+    return {
+        "r2": 1 - ratio(squared, second - first**2, np.nan),
+        "rmse": np.sqrt(squared),
+        "mae": absolute,
+    }
+
+
+def ratio(part: Array, whole: Array, undefined: float = 0.0) -> Floats:
+    return np.where(whole > 0, part / np.where(whole > 0, whole, 1), undefined)

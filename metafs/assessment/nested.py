@@ -1,0 +1,226 @@
+"""Nested cross-validation: everything that learns is redone inside each training fold."""
+
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from itertools import islice
+from numbers import Integral
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+
+from metafs.arrays import Indices
+from metafs.assessment.fold import FoldResult, run_fold, split_selector, task_of
+from metafs.assessment.metrics import stability
+from metafs.assessment.performance import check_positive, headline, mean_metrics, summarise
+from metafs.assessment.permutation import PermutationTest, shuffled
+from metafs.assessment.result import Assessment
+from metafs.assessment.samples import Samples
+from metafs.errors import InputError
+from metafs.folds import make_folds
+from metafs.registry import LocalPlugins
+from metafs.scoring.store import remember_scores
+from metafs.scoring.workers import usable_jobs
+
+
+class OuterFold(NamedTuple):
+    train: Indices
+    test: Indices
+    repeat: int
+    fold: int
+
+
+def assess(
+    selector: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 10,
+    groups: Any = None,
+    positive: Any = None,
+    random_state: int | None = 0,
+    repeats: int = 1,
+    sample_weight: Any = None,
+    estimator: Any = None,
+    baseline: bool = True,
+    permutations: int = 0,
+    feature_names: Any = None,
+    sample_ids: Any = None,
+    n_jobs: int | None = None,
+    store: str | PathLike[str] | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Assessment:
+    """How well the panels that `selector` chooses predict samples that it has not seen.
+
+    `estimator` judges the panels: a registered model or a scikit-learn estimator. By default that
+    is a `FeatureSelector`'s own final model, and for other selectors the model "svm".
+    `store` is a folder that keeps a slow model's scores, so that the same call can resume.
+    `progress(done, total)` counts folds, those of the permutations included.
+    """
+    seed = _seed(random_state)
+    _check_count("repeats", repeats, 1)
+    _check_count("permutations", permutations, 0)
+    selector, estimator = split_selector(selector, estimator)
+    samples = Samples.of(
+        X,
+        y,
+        task=task_of(selector, y, estimator),
+        groups=groups,
+        sample_weight=sample_weight,
+        feature_names=feature_names,
+        sample_ids=sample_ids,
+    )
+    check_positive(samples, positive)
+    cv = list(cv) if isinstance(cv, Iterator) else cv
+    rng = np.random.default_rng(seed)
+    labellings = [samples, *(shuffled(samples, rng) for _ in range(permutations))]
+    plans = [outer_folds(each, cv, repeats, seed) for each in labellings]
+    total, report = sum(map(len, plans)), progress or (lambda done, total: None)
+    tasks = (
+        delayed(_run)(
+            LocalPlugins(),
+            store,
+            selector,
+            each,
+            fold,
+            seed,
+            estimator,
+            baseline and each is samples,
+        )
+        for each, plan in zip(labellings, plans, strict=True)
+        for fold in plan
+    )
+
+    def finished() -> Iterator[FoldResult]:
+        report(0, total)
+        workers = Parallel(min(usable_jobs(n_jobs), total), return_as="generator")
+        for done, result in enumerate(workers(tasks), 1):
+            report(done, total)
+            yield result
+
+    stream, metric = finished(), headline(samples.task)
+    results = list(islice(stream, len(plans[0])))
+    null = [
+        mean_metrics(each, [result.panel for result in islice(stream, len(plan))])[metric]
+        for each, plan in zip(labellings[1:], plans[1:], strict=True)
+    ]
+    next(stream, None)  # joblib cancels the workers of a generator that is left unfinished.
+    return _assessment(samples, results, positive, seed, null)
+
+
+def outer_folds(samples: Samples, cv: Any, repeats: int = 1, seed: int = 0) -> list[OuterFold]:
+    """Repeat r is dealt with `seed + r`. Given folds start a new repeat when a test row recurs."""
+    if repeats > 1 and not isinstance(cv, Integral):
+        raise InputError("repeats needs a number of folds as cv; a splitter brings its own.")
+    folds: list[OuterFold] = []
+    tested = np.zeros(len(samples.y), dtype=bool)
+    repeat = fold = 0
+    for round_seed in range(seed, seed + repeats):
+        for train, test in make_folds(
+            cv,
+            samples.X,
+            samples.y,
+            groups=samples.groups,
+            task=samples.task,
+            seed=round_seed % 2**32,
+        ):
+            if tested[test].any():
+                repeat, fold, tested[:] = repeat + 1, 0, False
+            _check_fold(samples, train, test)
+            folds.append(OuterFold(train, test, repeat, fold))
+            fold, tested[test] = fold + 1, True
+    return folds
+
+
+def _check_fold(samples: Samples, train: Indices, test: Indices) -> None:
+    if not len(train) or not len(test) or np.isin(test, train).any():
+        raise InputError("Each fold of cv needs training rows and test rows, with none in both.")
+    if samples.classes is not None and len(seen := np.unique(samples.y[train])) < 2:
+        unseen = " or ".join(map(repr, np.setdiff1d(samples.classes, seen).tolist()))
+        raise InputError(
+            f"A fold has no training sample of class {unseen}, which leaves it one class. "
+            "Assessment needs two classes with at least two independent samples or groups each."
+        )
+
+
+def _run(
+    plugins: LocalPlugins,
+    store: str | PathLike[str] | None,
+    selector: Any,
+    samples: Samples,
+    outer: OuterFold,
+    seed: int,
+    estimator: Any,
+    baseline: bool,
+) -> FoldResult:
+    """`plugins` has done its work by being unpickled."""
+    train, test, repeat, fold = outer
+    with nullcontext() if store is None else remember_scores(store):
+        return run_fold(
+            selector,
+            samples,
+            train,
+            test,
+            estimator=estimator,
+            baseline=baseline,
+            seed=int(np.random.default_rng([seed, repeat, fold]).integers(2**31)),
+            repeat=repeat,
+            fold=fold,
+        )
+
+
+def _assessment(
+    samples: Samples, results: list[FoldResult], positive: Any, seed: int, null: list[float]
+) -> Assessment:
+    performance = summarise(samples, [r.panel for r in results], positive=positive, seed=seed)
+    metric = performance.headline
+    all_features = [r.baseline for r in results if r.baseline is not None]
+    supports = np.array([r.support for r in results])
+    folds = pd.DataFrame(
+        {
+            "repeat": r.panel.repeat,
+            "fold": r.panel.fold,
+            "n_train": r.n_train,
+            "n_test": len(r.panel.rows),
+            "n_features": int(r.support.sum()),
+            "search_score": r.search_score,
+            "n_evaluations": r.n_evaluations,
+            "seconds": r.seconds,
+            metric: mean_metrics(samples, [r.panel])[metric],
+        }
+        for r in results
+    )
+    names = pd.Index(samples.feature_names, name="feature")
+    observed = performance.metrics[metric]
+    return Assessment(
+        **vars(performance),
+        baseline=summarise(samples, all_features, positive=positive, seed=seed)
+        if all_features
+        else None,
+        stability=stability(supports),
+        frequency=pd.Series(supports.mean(axis=0), index=names, name="frequency"),
+        supports=supports,
+        folds=folds,
+        permutation=PermutationTest(metric, observed, np.array(null)) if null else None,
+        n_samples=len(samples.y),
+        n_folds=int(folds["fold"].max()) + 1,
+        n_repeats=int(folds["repeat"].max()) + 1,
+        seed=seed,
+    )
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31))
+    _check_count("random_state", random_state, 0)
+    if random_state >= 2**32:
+        raise InputError(f"random_state must be below 2**32; got {random_state}.")
+    return int(random_state)
+
+
+def _check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
