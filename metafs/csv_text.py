@@ -1,0 +1,35 @@
+"""Writes CSV in which a name that looks like a spreadsheet formula stays text."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Text that already starts with apostrophes gains one too, or reading back would be ambiguous.
+_FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
+# Common as class labels, and no spreadsheet runs them.
+_HARMLESS = re.compile(r"[+-]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]")
+
+
+def csv_text(table: "pd.DataFrame", *, index: bool = False, digits: int | None = None) -> str:
+    """The table as CSV. Numbers keep every digit, or `digits` significant ones."""
+    safe = (table.reset_index() if index else table).rename(columns=escaped)
+    for place, dtype in enumerate(safe.dtypes):
+        if dtype.kind not in "biuf":
+            safe.isetitem(place, safe.iloc[:, place].astype(object).map(escaped, "ignore"))
+    text: str = safe.to_csv(
+        index=False, lineterminator="\n", float_format=f"%.{digits}g" if digits else None
+    )
+    return text
+
+
+def escaped(cell: Any) -> str:
+    """The cell's text, behind an apostrophe if a spreadsheet would take it for a formula."""
+    text = str(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def unescaped(text: str) -> str:
+    """The text that `escaped` was given."""
+    return text[1:] if text.startswith("'") and escaped(text[1:]) == text else text
