@@ -1,0 +1,157 @@
+"""Makes a Dataset of a Table: chooses its samples and features, and checks them."""
+
+from collections import Counter
+from itertools import compress
+
+import numpy as np
+
+from metafs.arrays import Bools, Indices
+from metafs.data import checks
+from metafs.data.cells import fold
+from metafs.data.columns import Columns
+from metafs.data.dataset import Dataset, Summary
+from metafs.data.grid import Grid
+from metafs.data.labels import categories, check_learnable, find_label, read_label
+from metafs.data.names import DATE, distinguish, find_name, to_position
+from metafs.data.options import Options
+from metafs.data.sample_sheet import SampleSheet
+from metafs.data.table import Table
+from metafs.data.wording import count, listing, option
+from metafs.errors import InputError, unknown
+
+
+def assemble(
+    table: Table, sheet: SampleSheet | None, options: Options, summary: Summary
+) -> Dataset:
+    columns = Columns(table, options, summary)
+    columns.identify(sheet)
+    training = options.features is None
+    groups = None if options.groups is None else columns.use(options.groups, "groups")
+    batch = None if options.batch is None else columns.use(options.batch, "batch")
+    label = find_label(columns, options, [field.name for field in (groups, batch) if field])
+    if training and groups is None:
+        groups = columns.repeated_subjects()
+    ids = distinguish(columns.sample_ids())
+    rows = _rows_not_dropped(columns, ids, options, summary)
+
+    y = None
+    if label is not None:
+        declared = label.name in (sheet.categorical if sheet else table.categorical)
+        label.values = [
+            value if used else "" for value, used in zip(label.values, rows, strict=True)
+        ]
+        y = read_label(label, ids, declared, options, summary)
+        if training:
+            unlabelled = rows & (np.isnan(y) if summary.task == "regression" else y == "")
+            summary.leave_out("sample", "no label", list(compress(ids, unlabelled)))
+            rows &= ~unlabelled
+    features, names = _features(columns, options)
+    columns.report()
+
+    grid, sample_ids = columns.grid.take(rows, features), list(compress(ids, rows))
+    if training and y is not None:
+        check_learnable(y[rows], summary)
+    checks.check_words(grid, sample_ids, names)
+    X = grid.numbers()
+    row_gaps, column_gaps = checks.find_gaps(X, sample_ids, names)
+    summary.n_missing = int(row_gaps.sum())
+    empty_rows, empty_columns = row_gaps == X.shape[1], column_gaps == X.shape[0]
+    if training and (empty_rows.any() or empty_columns.any()):
+        if empty_rows.all():
+            raise InputError("Every value is missing.")
+        summary.leave_out("sample", "no values", list(compress(sample_ids, empty_rows)))
+        summary.leave_out("feature", "no values", list(compress(names, empty_columns)))
+        n_values = X.shape[0] * X.shape[1] - summary.n_missing
+        X = Grid.of(X).take(~empty_rows, ~empty_columns).numbers()
+        summary.n_missing = X.shape[0] * X.shape[1] - n_values
+        rows[rows] = ~empty_rows
+        features, names = features[~empty_columns], list(compress(names, ~empty_columns))
+        sample_ids = list(compress(ids, rows))
+
+    y = None if y is None else y[rows]
+    group_of = batch_of = None
+    if groups is not None:
+        known = zip(categories(groups, options, summary), ids, strict=True)
+        group_of = np.array([group or f"sample {sample}" for group, sample in known])[rows]
+    if batch is not None:
+        batch_of = np.array(categories(batch, options, summary))[rows]
+    if training and y is not None:
+        check_learnable(y, summary)
+        kept = set(np.flatnonzero(np.isin(features, list(columns.kept))).tolist())
+        checks.check_leaks(X, y, names, kept, str(summary.target))
+        if batch is not None and batch_of is not None:
+            summary.batch = checks.confounding(batch.name, batch_of, y)
+    if y is not None and summary.task == "classification":
+        summary.classes = dict(sorted(Counter(filter(None, y.tolist())).items()))
+    summary.n_samples, summary.n_features = X.shape
+    summary.duplicate_samples = checks.duplicate_samples(X, sample_ids)
+    _note_names(columns, features, summary)
+    return Dataset(X, y, np.array(names), np.array(sample_ids), group_of, batch_of, summary)
+
+
+def _rows_not_dropped(
+    columns: Columns, ids: list[str], options: Options, summary: Summary
+) -> Bools:
+    """Also makes sure that each name in `drop` and `keep` means something."""
+    rows = np.ones(len(ids), bool)
+    aside = [name for part in summary.set_aside for name in part.names]
+    for key in [*options.drop, *options.keep]:
+        if to_position(key) is not None or columns.has(str(key)):
+            continue
+        if (row := find_name(key, ids)) is not None:
+            rows[row] = key not in options.drop
+        elif find_name(key, aside) is None and options.features is None:
+            raise unknown("column, row or sample", str(key), columns.names)
+    summary.leave_out("sample", "as asked", list(compress(ids, ~rows)))
+    return rows
+
+
+def _features(columns: Columns, options: Options) -> tuple[Indices, list[str]]:
+    features = columns.features()
+    if columns.table.names is None:
+        available = {f"x{i}": column for i, column in enumerate(features.tolist())}
+    elif options.features is None:
+        available = {columns.names[column]: column for column in features.tolist()}
+    else:  # A name that is asked for is a feature, whatever its column looks like.
+        available = {
+            name: i for i, name in enumerate(columns.names) if columns.reasons.get(i) != ""
+        }
+    if options.features is None:
+        if not available:
+            raise InputError("It holds no numbers to use as features.")
+        return features, list(available)
+
+    wanted, expected = list(options.features), options.n_training_features
+    if not available.keys() >= set(wanted):
+        counts = Counter(map(fold, available))
+        loose = {fold(name): i for name, i in available.items() if counts[fold(name)] == 1}
+        available = {n: loose[fold(n)] for n in wanted if fold(n) in loose} | available
+    if absent := [name for name in wanted if name not in available]:
+        raise InputError(
+            f"It lacks {len(absent)} of the {count(len(wanted), 'feature')} needed: "
+            f"{listing(absent, 50)}."
+        )
+    if columns.table.names is None and expected not in (None, len(features)):
+        raise InputError(
+            f"Its features have no names, so they are matched by position, but it has "
+            f"{len(features):,} where the training data had {expected:,}. "
+            f"See {option('ids', 'COLUMN')}, {option('target', 'COLUMN')} and {option('drop')}."
+        )
+    chosen = [available[name] for name in wanted]
+    for column in chosen:
+        columns.reasons.pop(column, None)
+    return np.array(chosen), wanted
+
+
+def _note_names(columns: Columns, features: Indices, summary: Summary) -> None:
+    headings = [columns.headings[column] for column in features.tolist()]
+    counts = Counter(columns.headings)
+    if repeated := [name for name in dict.fromkeys(headings) if name and counts[name] > 1]:
+        summary.notes.append(
+            f"Repeated feature names are numbered in file order (NAME, NAME#2): {listing(repeated)}."
+        )
+    if dates := [name for name in headings if "-" in name and name in DATE]:
+        summary.notes.append(
+            f"Some feature names are dates ({listing(dates)}). Spreadsheets do this to genes such "
+            "as SEPT2 and MARCH1. They are kept as they are, since 1-Mar could be either of two."
+        )

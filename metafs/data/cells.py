@@ -1,0 +1,106 @@
+"""What the text in a cell means: a number, a missing value or a word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from metafs.data.options import Options
+from metafs.data.wording import option, quote
+from metafs.errors import InputError
+
+BLANK, MISSING, WORD, NUMBER = range(4)
+
+# Spellings that could also be the name of a class ("None", "-") are missing only as values.
+MISSING_LABELS = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "?", ".", "--", "missing", "<na>"}
+    | {"#n/a", "#na", "#nv", "#null!", "\\n", "[not available]", "not available"}
+)
+_MISSING_VALUES = MISSING_LABELS | {"none", "-", "---", "\N{EN DASH}", "\N{EM DASH}", "nd", "n.d."}
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
+}
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def tidy(text: str) -> str:
+    """Text without what cannot be seen: padding, control characters, decomposed accents."""
+    if not (text.isascii() and text.isprintable()):
+        text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    return text.strip()
+
+
+def fold(text: str) -> str:
+    """The key under which names that differ only in case or spaces are equal."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def spell(value: object) -> str:
+    """A typed value as a person would write it: 3 for 3.0, nothing for NaN."""
+    if isinstance(value, float):
+        return "" if value != value else repr(float(value)).removesuffix(".0")
+    if isinstance(value, bytes):
+        return tidy(value.decode())
+    return "" if value is None else tidy(str(value))
+
+
+def to_number(text: str, decimal: str = ".") -> float | None:
+    text = unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-")
+    if _GROUPED[decimal].fullmatch(text):
+        text = "".join(mark for mark in text if mark == decimal or mark not in ",. '")
+    if decimal == ",":
+        if "." in text:
+            return None
+        text = text.replace(",", ".")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def decimal_mark(sample: Iterable[str], separator: str = "") -> str:
+    """The decimal mark that `sample` shows. 1,234 alone shows neither, and is refused."""
+    votes = {".": 0, ",": 0}
+    doubtful: dict[str, str] = {}
+    small_whole_numbers = False
+    for text in map(tidy, sample):
+        if _EITHER_WAY.fullmatch(text):
+            doubtful.setdefault(text[-4], text)
+        elif "," in text or "." in text:
+            for mark in votes:
+                votes[mark] += to_number(text, mark) is not None
+        else:
+            small_whole_numbers |= text.isdigit() and len(text) <= 3
+    if votes["."] != votes[","]:
+        return max(votes, key=votes.__getitem__)
+    # Points group thousands only where commas are decimal, and there semicolons part the fields.
+    if "," in doubtful or ("." in doubtful and separator == ";" and small_whole_numbers):
+        example = doubtful.get(",") or doubtful["."]
+        raise InputError(
+            f"The mark in numbers such as {quote(example)} could be decimal or group thousands. "
+            f"Give the decimal mark, . or , with {option('decimal', 'MARK')}."
+        )
+    return "."
+
+
+class Vocabulary:
+    """Reads cells, and stores each word once so that a grid can refer to it by number."""
+
+    def __init__(self, options: Options, decimal: str = ".") -> None:
+        self.decimal = options.decimal or decimal
+        self.words: list[str] = []
+        self._missing = _MISSING_VALUES | {text.strip().lower() for text in options.missing}
+        self._known: dict[str, tuple[int, float]] = {"": (BLANK, 0.0)}
+
+    def read(self, text: str) -> tuple[int, float]:
+        """The cell's kind, with its value if a number and else its place in `words`."""
+        text = tidy(text)
+        if text in self._known:
+            return self._known[text]
+        lower = text.lower()
+        may_be_number = not text[0].isalpha() or lower.startswith("inf")
+        if may_be_number and (number := to_number(text, self.decimal)) is not None:
+            return NUMBER, number
+        self._known[text] = (MISSING if lower in self._missing else WORD, float(len(self.words)))
+        self.words.append(text)
+        return self._known[text]

@@ -1,0 +1,144 @@
+"""Checks on the numbers: stray words, infinities, leaks, duplicates and batch effects."""
+
+from typing import Any
+
+import numpy as np
+
+from metafs.arrays import Array, Bools, Floats, Indices
+from metafs.data.cells import WORD
+from metafs.data.grid import Grid
+from metafs.data.wording import count, listing, option, quote
+from metafs.errors import InputError
+
+_SCREENING_ROWS = 6
+# Among a million features, none follows this many distinct values in order by chance.
+_UNMISTAKABLE_ORDER = 13
+
+
+def check_words(grid: Grid, ids: list[str], names: list[str]) -> None:
+    if grid.kinds is None:
+        return
+    strays = grid.cell_kinds() == WORD
+    if strays.any():
+        row, column = divmod(int(strays.argmax()), len(names))
+        word, others = grid.take([row], [column]).column(0)[0], int(strays.sum()) - 1
+        raise InputError(
+            f"{quote(word)} in {grid.place(row, column)} (sample {quote(ids[row])}, feature "
+            f"{quote(names[column])}) is not a number"
+            + (f", nor are {count(others, 'other cell')}. " if others else ". ")
+            + f"Correct it, read it as missing with {option('missing', 'TEXT')}, or leave the "
+            f"feature out with {option('drop', 'NAME')}."
+            + (
+                f" See also {option('decimal', 'MARK')}."
+                if set(word) <= set("0123456789.,-")
+                else ""
+            )
+        )
+
+
+def find_gaps(X: Any, ids: list[str], names: list[str]) -> tuple[Indices, Indices]:
+    """How many values each row, and each column, lacks. Stops at an infinity."""
+    stored = X if isinstance(X, np.ndarray) else X.data
+    if np.isfinite(stored).all():
+        return np.zeros(len(ids), int), np.zeros(len(names), int)
+    if np.isinf(stored).any():
+        rows, columns = (abs(X) == np.inf).nonzero()
+        raise InputError(
+            f"Feature {quote(names[columns[0]])} is infinite in sample {quote(ids[rows[0]])} "
+            f"({count(len(rows), 'infinite value')} in all). The logarithm of zero is a common "
+            "cause. Correct them, or leave those cells empty."
+        )
+    gaps = X != X
+    return np.asarray(gaps.sum(axis=1)).ravel(), np.asarray(gaps.sum(axis=0)).ravel()
+
+
+def check_leaks(X: Any, y: Array, names: list[str], kept: set[int], target: str) -> None:
+    grid = Grid.of(X)
+    codes = np.unique(y, return_inverse=True)[1]
+    n_values = codes.max() + 1
+    if y.dtype.kind == "f" and n_values >= _UNMISTAKABLE_ORDER:
+        test, first = _keeps_order, np.unique(codes, return_index=True)[1][:_UNMISTAKABLE_ORDER]
+    elif len(y) >= 2 * n_values:
+        members = [
+            np.flatnonzero(codes == code)[:_SCREENING_ROWS] for code in range(min(n_values, 9))
+        ]
+        test, first = _recodes, np.concatenate(members)
+    else:
+        return
+    suspects = np.flatnonzero(test(grid.take(first).dense(), codes[first]))
+    leaks = []
+    for part in np.array_split(suspects, 1 + len(suspects) * len(y) // 10**7):
+        values = grid.take(columns=part).dense()
+        for column in np.flatnonzero(test(values, codes)):
+            seen = ~np.isnan(values[:, column])
+            n_seen = len(np.unique(codes[seen]))
+            one_to_one = (
+                len(np.unique(values[seen, column])) == n_seen >= min(n_values, _UNMISTAKABLE_ORDER)
+            )
+            if one_to_one and 2 * seen.sum() > len(y) and part[column] not in kept:
+                leaks.append(names[part[column]])
+    if leaks:
+        raise InputError(
+            f"{listing(leaks)} is a one-to-one recoding of the label {quote(target)}: a leak that "
+            f"would make any panel look perfect. Leave it out with {option('drop', 'NAME')}, or, "
+            f"if it is a real measurement, keep it with {option('keep', 'NAME')}."
+        )
+
+
+def _recodes(values: Floats, codes: Indices) -> Bools:
+    """Which columns are constant within each class but not between the first two."""
+    constant, levels = np.ones(values.shape[1], bool), []
+    for code in np.unique(codes):
+        members = values[codes == code]
+        levels.append(np.fmax.reduce(members))
+        constant &= ~(np.fmin.reduce(members) < levels[-1])
+    return np.asarray(constant & (levels[0] != levels[1]))
+
+
+def _keeps_order(values: Floats, codes: Indices) -> Bools:
+    """Which columns never fall, or never rise, as the label rises."""
+    steps = np.diff(values[np.argsort(codes)], axis=0)
+    return np.asarray((steps > 0).any(axis=0) != (steps < 0).any(axis=0))
+
+
+def duplicate_samples(X: Any, ids: list[str]) -> list[list[str]]:
+    alike: dict[int, list[str]] = {}
+    for row, sample in enumerate(ids):
+        if isinstance(X, np.ndarray):
+            content = (X[row] + 0.0).tobytes()  # Adding zero turns -0.0 into 0.0.
+        else:
+            stored = slice(*X.indptr[row : row + 2])
+            present = X.data[stored] != 0
+            content = X.indices[stored][present].tobytes() + X.data[stored][present].tobytes()
+        alike.setdefault(hash(content), []).append(sample)
+    return [samples for samples in alike.values() if len(samples) > 1]
+
+
+def confounding(name: str, batch: Array, y: Array) -> dict[str, Any]:
+    """How well the batch alone tells the label: Cramer's V for classes, eta for amounts."""
+    levels, batches = np.unique(batch, return_inverse=True)
+    sizes = np.bincount(batches)
+    result: dict[str, Any] = {"name": name, "n_batches": len(levels)}
+    if y.dtype.kind == "f":
+        means = np.bincount(batches, y) / sizes
+        strength = result["eta"] = float(np.sqrt(means[batches].var() / y.var()))
+        detail = f"eta {strength:.2f}; it explains {strength**2:.0%} of the label's variance"
+    else:
+        classes = np.unique(y, return_inverse=True)[1]
+        table = np.zeros((len(levels), classes.max() + 1))
+        np.add.at(table, (batches, classes), 1)
+        phi_squared = (table**2 / np.outer(sizes, table.sum(axis=0))).sum() - 1
+        strength = float(np.sqrt(max(phi_squared, 0) / max(min(table.shape) - 1, 1)))
+        result["cramers_v"] = strength
+        result["accuracy_from_batch"] = alone = float(table.max(axis=1).sum() / len(y))
+        result["majority_share"] = majority = float(table.sum(axis=0).max() / len(y))
+        detail = (
+            f"Cramer's V {strength:.2f}; the batch alone gives {alone:.0%} of the labels, "
+            f"against {majority:.0%} for the largest class"
+        )
+    degrees = [(0.999, "completely"), (0.5, "strongly"), (0.3, "partly"), (-1, "hardly")]
+    degree = next(word for least, word in degrees if strength > least)
+    result["description"] = f"Batch {quote(name)} is {degree} confounded with the label ({detail})."
+    if strength > 0.5:
+        result["description"] += " A panel may be detecting the batch."
+    return result

@@ -1,0 +1,96 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import re
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+from python_calamine import CalamineWorkbook
+
+from metafs.data import limits
+from metafs.data.cells import NUMBER, Vocabulary, decimal_mark
+from metafs.data.dataset import Summary
+from metafs.data.grid import Grid
+from metafs.data.layout import find_table
+from metafs.data.names import find_name
+from metafs.data.options import Options
+from metafs.data.table import Frame
+from metafs.data.wording import listing, option, quote
+from metafs.errors import InputError, unknown
+
+_MOST_COLUMNS = 16_384
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d+)"')
+
+
+def read(path: Path, options: Options, summary: Summary) -> Frame:
+    if is_zipfile(path):
+        _check_size(path)
+    with path.open("rb") as file:
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), options, summary)
+    rows = sheet.to_python(skip_empty_area=False)
+    if not rows:
+        raise InputError(f"The sheet {quote(sheet.name)} is empty.")
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        # A merged cell holds for all it covers, unless it is a title alone in its row.
+        if top < len(rows) and left < len(rows[0]) and len(rows[top]) - rows[top].count("") > 1:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    if len(rows[0]) == _MOST_COLUMNS:
+        summary.notes.append("The sheet fills Excel's last column: later ones may have been lost.")
+    return find_table(_grid(rows, options), options, summary)
+
+
+def _check_size(path: Path) -> None:
+    """The reader holds a sheet's whole rectangle, however few of its cells are filled."""
+    limits.check_archive(path)
+    with ZipFile(path) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if last := _LAST_CELL.search(member.read(4096)):
+                    width = sum((code - 64) * 26**i for i, code in enumerate(last[1][::-1]))
+                    limits.check("cells in a sheet", width * int(last[2]))
+
+
+def _choose_sheet(book: CalamineWorkbook, options: Options, summary: Summary) -> Any:
+    names = book.sheet_names
+    if options.sheet is not None:
+        if (place := find_name(options.sheet, names)) is None:
+            raise unknown("sheet", options.sheet, names)
+        return book.get_sheet_by_index(place)
+    sheets = [book.get_sheet_by_name(name) for name in names]
+    tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
+    tables = [sheet for sheet in tables if _holds_numbers(sheet)] or tables
+    if len(tables) > 1:
+        raise InputError(
+            f"It has several sheets with data: {listing(sheet.name for sheet in tables)}. "
+            f"Choose with {option('sheet', 'NAME')} or {option('labels_sheet', 'NAME')}."
+        )
+    others = [sheet.name for sheet in sheets if sheet.height and sheet is not tables[0]]
+    summary.leave_out("sheet", "no table of numbers", others)
+    return tables[0]
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    return sum(type(cell) in (float, int) for row in sheet.to_python(nrows=50) for cell in row) > 2
+
+
+def _grid(rows: list[list[Any]], options: Options) -> Grid:
+    values, kinds = Grid.allocate(len(rows), len(rows[0]))
+    sample = [cell for row in rows[1:50] for cell in row[:200] if type(cell) is str]
+    vocabulary = Vocabulary(options, options.decimal or decimal_mark(sample))
+    for place, row in enumerate(rows):
+        kinds[place] = NUMBER
+        row = row.copy()
+        for column in [i for i, cell in enumerate(row) if type(cell) is not float]:
+            kinds[place, column], row[column] = vocabulary.read(_text(row[column]))
+        values[place] = row
+    written = {(0, i): np.array(row, object) for i, row in enumerate(rows[:20])}
+    for column in range(min(3, len(rows[0]))):
+        written[1, column] = np.array([row[column] for row in rows], object)
+    return Grid.of(values, kinds=kinds, words=vocabulary.words, written=written)
+
+
+def _text(cell: object) -> str:
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.date) else str(cell)

@@ -1,0 +1,74 @@
+"""GenePattern's GCT (1.2 and 1.3) and CLS files."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from metafs.data.dataset import Summary
+from metafs.data.formats.delimited import read_frame
+from metafs.data.formats.text import Text, open_text
+from metafs.data.names import distinguish, locate
+from metafs.data.options import FEATURES_IN_ROWS, Options
+from metafs.data.sample_sheet import SampleSheet
+from metafs.data.table import Table
+from metafs.data.wording import count, listing
+from metafs.errors import InputError
+
+
+def read_gct(text: Text, options: Options, summary: Summary) -> Table:
+    next(text.lines)
+    sizes = [int(size) for size in re.findall(r"\d+", next(text.lines, "")[:200])]
+    if len(sizes) not in (2, 4):
+        raise InputError("The second line of a GCT file must give its numbers of rows and columns.")
+    n_features, n_samples, n_annotations, n_fields = (*sizes, 1, 0)[:4]
+    frame = read_frame(text, replace(options, header=True), summary, first_line=3, totals=False)
+    header, grid = frame.header or [], frame.grid
+    first = 1 + n_annotations
+    if grid.shape != (n_fields + n_features, first + n_samples):
+        raise InputError(
+            f"It announces {count(n_features, 'row')} and {count(n_samples, 'sample')} but holds "
+            f"{grid.shape[0] - n_fields:,} and {grid.shape[1] - first:,}. It may be cut short."
+        )
+    column = 0 if options.names is None else locate(options.names, header, grid.columns, "names")
+    summary.orientation = FEATURES_IN_ROWS
+    summary.leave_out(
+        "column", "annotation", [n for i, n in enumerate(header[:first]) if i != column]
+    )
+    by_sample = grid.take(columns=slice(first, None)).T
+    field_names = distinguish(grid.take(slice(n_fields)).names(0))
+    fields = {name: by_sample.names(row) for row, name in enumerate(field_names)}
+    features = slice(n_fields, None)
+    return Table(
+        by_sample.take(columns=features), grid.names(column)[features], header[first:], fields
+    )
+
+
+def read_cls(path: Path, options: Options, summary: Summary) -> SampleSheet:
+    with open_text(path, options, summary) as text:
+        lines = [line.strip() for line in text.lines if line.strip()]
+    if len(lines) < 3 or not lines[1].startswith("#"):
+        raise InputError("A CLS file has three lines: the counts, # and the classes, the labels.")
+    if lines[0].lower().startswith("#numeric"):
+        if any(line.startswith("#") for line in lines[2:]):
+            raise InputError("It holds several numeric profiles. Keep the one to predict.")
+        return SampleSheet([[lines[1][1:].strip(), *" ".join(lines[2:]).split()]], in_order=True)
+
+    n_samples, n_classes = map(int, lines[0].split()[:2])
+    names, labels = lines[1][1:].split(), " ".join(lines[2:]).split()
+    used = list(dict.fromkeys(labels))
+    if len(labels) != n_samples or len(names) != n_classes or len(used) > n_classes:
+        raise InputError(
+            f"It announces {count(n_samples, 'label')} of {n_classes} classes, but holds "
+            f"{len(labels):,} of {len(used)} and names {len(names)}."
+        )
+    if not set(used) <= set(names):
+        # GenePattern counts classes from 0; GSEA takes them in order of appearance.
+        codes = [str(code) for code in range(n_classes)]
+        if used == codes[: len(used)] or (len(used) == n_classes and not set(used) <= set(codes)):
+            labels = [names[used.index(label)] for label in labels]
+        else:
+            summary.notes.append(
+                f"The labels in {path.name} are kept as codes: GenePattern and GSEA would match "
+                f"{listing(used)} to {listing(names)} in different ways."
+            )
+    return SampleSheet([["class", *labels]], in_order=True, categorical={"class"})

@@ -1,0 +1,81 @@
+"""MATLAB files: versions 4 to 7 through SciPy, 7.3 through h5py."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+
+from metafs.data import limits
+from metafs.data.cells import spell
+from metafs.data.dataset import Summary
+from metafs.data.formats.arrays import to_table
+from metafs.data.options import Options
+from metafs.data.table import Table
+from metafs.errors import require_extra
+
+
+def read(path: Path, options: Options, summary: Summary) -> Table:
+    if scipy.io.matlab.matfile_version(path)[0] == 2:
+        return to_table(_read_hdf5(path), options, summary)
+    for _, shape, kind in scipy.io.whosmat(path):
+        limits.check_shape(shape, stored=0 if kind == "sparse" else None)
+    variables = scipy.io.loadmat(path)
+    arrays: dict[str, Any] = {}
+    for name, value in variables.items():
+        if name.startswith("__"):
+            continue
+        if value.dtype.names and value.size == 1:
+            arrays |= {part: _plain(value[part].item()) for part in value.dtype.names}
+        else:
+            arrays[name] = _plain(value)
+    return to_table(arrays, options, summary)
+
+
+def _plain(value: Any) -> Any:
+    """A cell array as strings; a sparse matrix once its indices are known to be sound."""
+    if scipy.sparse.issparse(value):
+        value = value.tocsc()
+        value.check_format(full_check=True)
+    elif value.dtype == object:
+        cells = ["".join(map(spell, np.ravel(cell).tolist())) for cell in value.ravel()]
+        return np.array(cells).reshape(value.shape)
+    return value
+
+
+def _read_hdf5(path: Path) -> dict[str, Any]:
+    require_extra("h5ad", "h5py", "Reading a MATLAB 7.3 file")
+    import h5py
+
+    def convert(item: Any) -> Any:
+        limits.check_shape(item.shape)
+        kind, values = item.attrs.get("MATLAB_class", b""), item[()].T  # Stored by column.
+        if item.attrs.get("MATLAB_empty"):
+            return np.array([""])
+        if kind == b"char":
+            return np.array(["".join(map(chr, row)) for row in values])
+        if kind == b"cell":
+            cells = [convert(item.file[reference]) for reference in values.ravel()]
+            return _plain(np.fromiter(cells, object).reshape(values.shape))
+        return values
+
+    def collect(group: Any) -> dict[str, Any]:
+        arrays: dict[str, Any] = {}
+        for name in group:
+            if name.startswith("#") or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+                continue
+            item = group[name]
+            if isinstance(item, h5py.Dataset):
+                arrays[name] = convert(item)
+            elif "MATLAB_sparse" in item.attrs:
+                parts = tuple(convert(item[part]) for part in ("data", "ir", "jc"))
+                shape = int(item.attrs["MATLAB_sparse"]), len(parts[2]) - 1
+                limits.check_shape(shape, len(parts[0]))
+                arrays[name] = _plain(scipy.sparse.csc_array(parts, shape=shape))
+            else:
+                arrays |= collect(item)
+        return arrays
+
+    with h5py.File(path, "r") as file:
+        return collect(file)

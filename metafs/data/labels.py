@@ -1,0 +1,155 @@
+"""Finds the label, and reads it as classes or as numbers."""
+
+from collections import Counter
+
+import numpy as np
+
+from metafs.arrays import Array
+from metafs.data.cells import MISSING_LABELS, fold, spell, to_number
+from metafs.data.columns import Columns, Field
+from metafs.data.dataset import Summary
+from metafs.data.names import COVARIATE, LABEL, NUISANCE, ROW_NUMBER, SAMPLE_ID, find_name
+from metafs.data.options import Options
+from metafs.data.wording import count, listing, option, quote
+from metafs.errors import InputError
+
+_MOST_CODED_CLASSES = 30
+
+
+def find_label(columns: Columns, options: Options, taken: list[str]) -> Field | None:
+    """`taken` names the fields that already serve as groups or batch."""
+    if options.target is not None:
+        return columns.use(options.target, "target")
+    default = options.default_target
+    complete = len(columns.features()) == options.n_training_features
+    if default and columns.has(default) and not (columns.table.names is None and complete):
+        return columns.use(default, "target")
+    if columns.table.label is not None and not columns.sheet:
+        return columns.use(columns.table.label, "target")
+    if options.features is not None and not columns.sheet:
+        return None
+    return columns.use(_only_candidate(columns, taken), "target")
+
+
+def _only_candidate(columns: Columns, taken: list[str]) -> str:
+    fields = {
+        name: values
+        for name, values in (columns.sheet or columns.annotations()).items()
+        if name not in (*taken, columns.sheet_ids) and values != columns.ids
+    }
+    if columns.sheet:
+        fields = {
+            n: v
+            for n, v in fields.items()
+            if n not in SAMPLE_ID and n not in ROW_NUMBER or n == "x"
+        }
+        if len(fields) == 1:
+            return next(iter(fields))
+    classes = [
+        name
+        for name, values in fields.items()
+        if 2 <= len(set(map(fold, values)) - MISSING_LABELS) <= len(values) / 2 + 1
+        and not any(name in family for family in (NUISANCE, SAMPLE_ID))
+    ]
+    features = [] if columns.sheet else columns.features().tolist()
+    numeric = [columns.names[i] for i in features if len(columns.names[i]) < 20]
+    named = [n for n in fields if n in LABEL and (n in classes or len(set(fields[n])) == 1)]
+    named += [name for name in numeric if name in LABEL or (name == "y" and "x" not in numeric)]
+    coded = [
+        columns.names[i]
+        for i in sorted({*features[:2], *features[-1:]})
+        if len(set(columns.grid.column(i)) - {""}) == 2 and columns.grid.shape[0] > 9
+    ]
+    plain = [name for name in classes if name not in COVARIATE]
+    if len(named) == 1 or (not named and len(plain) == 1 and not coded):
+        return (named or plain)[0]
+    candidates = list(dict.fromkeys(named + classes + coded))
+    advice = f"Name it, or give its number, with {option('target', 'COLUMN')}"
+    if candidates:
+        raise InputError(f"Which is the label? It could be {listing(candidates, 8)}. {advice}.")
+    raise InputError(
+        f"No label was found among {listing(fields or columns.names)}. {advice}, "
+        f"or give a sample sheet with {option('labels', 'FILE')}."
+    )
+
+
+def categories(field: Field, options: Options, summary: Summary) -> list[str]:
+    """One spelling for each category, and "" where there is none."""
+    counts = Counter(field.values)
+    missing = MISSING_LABELS | {text.strip().lower() for text in options.missing}
+    if "+" not in counts:
+        missing |= {"-"}
+    exact = any(find_name(key, [field.name]) == 0 for key in options.keep)
+    spellings: dict[str, list[str]] = {}
+    for text, _ in counts.most_common():
+        if text.lower() not in missing:
+            spellings.setdefault(text if exact else fold(text).rstrip("."), []).append(text)
+    for same in spellings.values():
+        if len(same) > 1:
+            summary.notes.append(
+                f"In {quote(field.name)}, {listing(same)} were read as one. To keep them apart, "
+                f"name {quote(field.name)} in {option('keep')}."
+            )
+    usual = {text: same[0] for same in spellings.values() for text in same}
+    return [usual.get(text, "") for text in field.values]
+
+
+def read_label(
+    field: Field, ids: list[str], declared: bool, options: Options, summary: Summary
+) -> Array:
+    """Sets the summary's task. `declared` says that the format calls the label categorical."""
+    texts = categories(field, options, summary)
+    numbers = {text: _number(text, options) for text in set(texts) - {""}}
+    values = np.array([number for text in texts if (number := numbers.get(text)) is not None])
+    words = [text for text in texts if text and numbers[text] is None]
+    mostly_numbers = len(values) > len(words) and not declared
+    task = options.task or (_task(field.name, values) if mostly_numbers else "classification")
+    summary.target, summary.task = field.name, task
+    if task == "classification":
+        spelled = {text: text if n is None else spell(n) for text, n in numbers.items()}
+        return np.array([spelled.get(text, "") for text in texts])
+    for sample, text in zip(ids, texts, strict=True):
+        if text and not np.isfinite(np.float64(numbers[text])):
+            raise InputError(
+                f"The label {quote(field.name)} of sample {quote(sample)} is {quote(text)}, which "
+                f"is no number to regress on. See {option('missing', 'TEXT')} and {option('task')}."
+            )
+    return np.array([numbers.get(text) for text in texts], float)
+
+
+def _number(text: str, options: Options) -> float | None:
+    """A sample sheet is read as text, and may have either decimal mark."""
+    return to_number(text, options.decimal or ("," if "," in text and "." not in text else "."))
+
+
+def _task(name: str, values: Array) -> str:
+    distinct = np.unique(values)
+    whole = (distinct == distinct.round()).all()
+    recur = len(values) >= 2 * len(distinct)
+    if len(distinct) <= 2:
+        return "classification"
+    if whole and recur and len(distinct) <= _MOST_CODED_CLASSES:
+        if -1 <= distinct[0] <= 1 and distinct[-1] - distinct[0] <= len(distinct):
+            return "classification"
+    elif len(distinct) > _MOST_CODED_CLASSES or (not whole and not recur):
+        return "regression"
+    raise InputError(
+        f"The label {quote(name)} takes {count(len(distinct), 'value')} "
+        f"({listing(map(spell, distinct.tolist()))}), which could be classes or amounts. "
+        f"Say which with {option('task', 'classification|regression')}."
+    )
+
+
+def check_learnable(y: Array, summary: Summary) -> None:
+    name, distinct = quote(summary.target), np.unique(y)
+    if not len(y):
+        raise InputError(f"No sample has a value for the label {name}.")
+    if len(distinct) == 1:
+        raise InputError(
+            f"The label {name} has only one class, {quote(distinct[0])}; at least two are needed."
+        )
+    if summary.task == "classification" and len(distinct) == len(y) > 3:
+        raise InputError(
+            f"The label {name} differs for every sample ({listing(distinct, 3)}), as ids do. "
+            f"See {option('target', 'COLUMN')} and {option('task')}."
+        )

@@ -1,0 +1,186 @@
+"""Finds the table among a sheet's rows: titles above, the header, notes and totals below."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from metafs.arrays import Array, Bools, Indices
+from metafs.data.cells import BLANK, NUMBER, WORD
+from metafs.data.dataset import Summary
+from metafs.data.grid import Grid
+from metafs.data.names import COUNTER, FEATURE_ID, LABEL, SAMPLE_ID, TOTAL, find_name
+from metafs.data.options import Options
+from metafs.data.table import Frame
+from metafs.data.wording import listing, option
+from metafs.errors import InputError
+
+_ROWS_INSPECTED = 200
+_HEADER_ROWS = 10
+_END_ROWS = 6
+
+
+def find_table(
+    grid: Grid,
+    options: Options,
+    summary: Summary,
+    widths: Indices | None = None,
+    ends_mid_line: bool = False,
+    totals: bool = True,
+) -> Frame:
+    """`widths` are the numbers of fields that the rows of a text file were written with."""
+    filled = grid.cell_kinds().any(axis=1)
+    if not filled.any():
+        raise InputError("It holds no table.")
+    widths = np.full(len(filled), grid.shape[1]) if widths is None else widths
+    ends_mid_line &= bool(filled[-1])
+    grid, widths = grid.take(filled), widths[filled]
+    kinds = grid.take(slice(_ROWS_INSPECTED)).cell_kinds()
+    later = kinds[len(kinds) // 2 :]
+    numeric = (later == NUMBER).sum(0) > (later == WORD).sum(0)
+    start = _first_full_row(kinds != BLANK)
+    usual = int(np.bincount(widths[start:][::-1][: max(1, len(widths) - start - 1)]).argmax())
+    top = _likeliest_header(grid, kinds, numeric, start, widths == usual - 1)
+
+    header: list[str] | None = grid.T.names(top)
+    body = np.arange(len(widths)) >= start
+    body[:top] &= widths[:top] >= usual
+    summary.leave_out("row", "above the table", [_first_text(grid, r) for r in np.where(~body)[0]])
+    needed = allowed = usual
+    if header is not None and _is_header(grid, top, header, numeric, options):
+        body[top] = False
+        allowed = int(widths[top])
+        if allowed == usual - 1 and kinds[top + 1 :, usual - 1].any():
+            # R's write.table leaves out the cell above the row names.
+            header, allowed = ["", *header[:-1]], usual
+        needed = len(header) - next(i for i, name in enumerate(header[::-1] + ["."]) if name)
+        allowed = allowed if usual > allowed else max(needed, usual)
+    else:
+        header = None
+    grid, widths = grid.take(body), widths[body]
+    if not len(widths):
+        raise InputError("It has a header but no rows of data.")
+    _check_widths(grid, widths, needed, allowed, ends_mid_line)
+    grid = _without_totals(grid, options, summary) if totals else grid
+    return _without_empty_columns(Frame(header, grid), summary)
+
+
+def _first_text(grid: Grid, row: int) -> str:
+    return next(filter(None, grid.take([row]).T.column(0)), "")
+
+
+def _first_full_row(filled: Bools) -> int:
+    used = filled[len(filled) // 2 :].any(axis=0)
+    counts = filled[:, used].sum(axis=1)
+    lacks_only_corner = filled[:, used][:, 1:].all(axis=1) & (counts > 0)
+    return int(np.argmax((2 * counts > used.sum()) | lacks_only_corner))
+
+
+def _is_known(name: str) -> bool:
+    return name in SAMPLE_ID or name in FEATURE_ID or name in LABEL
+
+
+def _likeliest_header(grid: Grid, kinds: Array, numeric: Bools, start: int, short: Bools) -> int:
+    """Of the rows of text on top, the one whose cells differ most: the rest are units or labels."""
+    rows = [start]
+    for row in range(start + 1, min(start + _HEADER_ROWS, len(kinds) - 1)):
+        holds_data = 2 * (kinds[row, numeric] == NUMBER).sum() > numeric.sum()
+        if holds_data and grid.take([row], [0]).column(0)[0] not in FEATURE_ID:
+            break
+        rows.append(row)
+        if holds_data:
+            break
+
+    def merit(row: int) -> tuple[int, bool]:
+        cells = grid.T.names(row)
+        no_corner = bool(short[row]) or not cells[0]
+        known = not cells[0] or any(map(_is_known, cells[:5]))
+        return len(set(cells) - {""}) + no_corner, known
+
+    return start if len(rows) == 1 else max(rows, key=merit)
+
+
+def _is_header(grid: Grid, row: int, cells: list[str], numeric: Bools, options: Options) -> bool:
+    if options.header is not None:
+        return options.header
+    line, below = grid.take([row]), grid.take(slice(row + 1, row + _ROWS_INSPECTED))
+    kinds = line.cell_kinds()[0]
+    n_words, n_numbers = (kinds[numeric] == WORD).sum(), (kinds[numeric] == NUMBER).sum()
+    if n_words >= n_numbers:
+        return True
+    words = [cells[column] for column in np.flatnonzero(kinds == WORD)[:50]]
+    wanted = set(options.features or ())
+    if wanted and wanted <= set(cells) and len(wanted) > 1:
+        return True
+    if any(word in FEATURE_ID or word.lower() in ("id", "sample", "class") for word in words):
+        return True
+    if any(find_name(key, words) is not None for key in options.roles):
+        return True
+    repeats = []
+    for column in np.flatnonzero((kinds == WORD) & ~numeric)[:5]:
+        texts = below.column(column)
+        if 2 * len(set(texts)) <= len(texts):
+            repeats.append(cells[column] in texts)
+    if any(repeats) or wanted.intersection(words):
+        return False
+    if any(map(_is_known, words)):
+        return True
+
+    numbers = line.dense()[0][kinds == NUMBER]
+    could_be_ids = (numbers == numbers.round()).all() and len(set(numbers)) == len(numbers)
+    if could_be_ids and len(numbers) > 2:
+        values = below.take(slice(20), numeric).dense()
+        over_fractions = (values != values.round())[~np.isnan(values)].sum() * 2 > values.size
+        if over_fractions or kinds[0] == BLANK or (np.diff(numbers) == 1).all():
+            return True
+    if could_be_ids or n_words:
+        raise InputError(
+            f"Its first row ({listing(filter(None, cells), 4)}) could hold names or data. "
+            "Say which with --header or --no-header (header= in Python)."
+        )
+    return False
+
+
+def _check_widths(grid: Grid, widths: Indices, needed: int, allowed: int, cut: bool) -> None:
+    wrong = grid.take(columns=slice(allowed, None)).cell_kinds().any(axis=1)
+    short = np.flatnonzero(widths < needed)
+    # A line of words alone is a remark, unless the file breaks off in it.
+    wrong[short] = grid.take(short).T.tally()[0] > 0
+    wrong[-1] |= cut and widths[-1] < needed and (len(short) == 1)
+    if wrong.any():
+        row = int(wrong.argmax())
+        cause = (
+            "The file may be cut short."
+            if widths[row] < needed
+            else "A separator inside a value needs quotes around the value."
+        )
+        raise InputError(
+            f"{grid.row_name(row).capitalize()} has {widths[row]:,} fields "
+            f"where the table has {needed:,}. {cause}"
+        )
+
+
+def _without_totals(grid: Grid, options: Options, summary: Summary) -> Grid:
+    n_rows = grid.shape[0]
+    ends = sorted({*range(min(n_rows, _END_ROWS)), *range(max(0, n_rows - _END_ROWS), n_rows)})
+    kept = {*options.keep, *(options.features or ())}
+    totals = {}
+    for row in ends:
+        words = np.flatnonzero(grid.take([row]).cell_kinds()[0] == WORD)[:1]
+        for name in grid.take([row], words).T.column(0):
+            if name not in kept and (name in COUNTER or (name in TOTAL and row >= n_rows - 4)):
+                totals[row] = name
+    reason = f"a total or a counter; to use it, {option('keep', 'NAME')}"
+    summary.leave_out("row", reason, list(totals.values()))
+    if len(totals) == n_rows:
+        raise InputError("It has no rows of data.")
+    return grid.take(np.delete(np.arange(n_rows), list(totals)))
+
+
+def _without_empty_columns(frame: Frame, summary: Summary) -> Frame:
+    """Drops columns with neither a name nor a value."""
+    used = frame.grid.cell_kinds().any(axis=0)
+    if frame.header is not None:
+        used |= np.array(list(map(bool, frame.header)))
+        frame = replace(frame, header=[frame.header[column] for column in np.flatnonzero(used)])
+    summary.leave_out("column", "empty", [f"column {i + 1}" for i in np.flatnonzero(~used)])
+    return replace(frame, grid=frame.grid.take(columns=used))

@@ -1,0 +1,106 @@
+"""What the names of columns and rows say about them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from metafs.arrays import Indices
+from metafs.data.cells import fold
+from metafs.data.options import Key, Typed
+from metafs.data.wording import option
+from metafs.errors import InputError, unknown
+
+
+class Names:
+    """A family of names, whatever their case and punctuation."""
+
+    def __init__(self, pattern: str) -> None:
+        """A space in `pattern` stands for any punctuation, or none."""
+        self._pattern = re.compile(pattern.replace(" ", "[ _.-]{0,2}"), re.IGNORECASE)
+
+    def __contains__(self, name: str) -> bool:
+        return self._pattern.fullmatch(name[:100]) is not None
+
+
+_SUBJECT = "patient|subject|donor|individual|participant|animal|mouse"
+_NUMBERED = "(ids?|names?|no|nr|number|code|code number|barcode)"
+
+LABEL = Names(
+    "(class|sample|disease|cancer|tumou?r|cell)? (class(es)?|labels?|target|diagnosis|outcome"
+    "|phenotype|condition|group|status|state|(sub)?type|response|category)|disease|cancer"
+)
+SUBJECT = Names(f"({_SUBJECT}) {_NUMBERED}?")
+SAMPLE_ID = Names(
+    f"({_SUBJECT}|samples?|specimen|case|array|record) {_NUMBERED}?|id|barcode|geo accession"
+    "|.*[\\s_.]id"
+)
+ROW_NUMBER = Names(
+    r"|#|x|x\.1|\.\.\.\d+|unnamed: \d+(\.\d+)?|index|level 0|__index_level_\d+__|row (names?|"
+    r"number|no)?|no\.?|nr\.?|s no|obs"
+)
+FEATURE_ID = Names(
+    "#? (genes?|probes?|probe set|features?|transcript|protein|mirna|cpg|otu|metabolite|ensembl"
+    "|entrez|hugo|hgnc|tracking) (gene)? (ids?|names?|symbols?|accession( number)?)?"
+    "|id ref|symbol|ilmnid|composite element ref"
+)
+DESCRIPTION = Names(".*(description|title|definition).*")
+NUISANCE = Names("(batch|plate|lane|run|slide|chip|split|fold|replicate) (id|no|number)?")
+COVARIATE = Names("sex|gender|site|cent(er|re)|race|ethnicity|notes?|comments?|strand|chr|set")
+FEATURE_ANNOTATION = Names(
+    "chr(om(osome)?)?|(gene|chrom|tx)? (start|end|stop|length|width)( position)?|strand|pos(ition)?"
+    "|mapinfo|effective length|gc( content)?|gweight|base mean|ave expr|log2? (fc|fold change)"
+    "|lfcse|stat|padj|fdr|(adj)? [pq] val(ue)?|(.*[\\s_.])?(detection( p val(ue)?)?|(abs )?call)"
+    r"(\.\d+)?|entrez.*|mean|average|median|sd|total|sum"
+)
+TOTAL = Names("((grand|sub) )?totals?:?|sum|summe|gesamt|mean|average|median|sd|stdev")
+COUNTER = Names(
+    "__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)"
+    "|n_(unmapped|multimapping|nofeature|ambiguous)"
+)
+DATE = Names(r"\d\d?[-/](mar|sep|oct|dec)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d.*")
+
+
+def distinguish(names: Sequence[str]) -> list[str]:
+    """Number repeats in their order: TP53, TP53#2."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names)
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+            seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return distinct
+
+
+def find_name(key: Key, names: Sequence[str]) -> int | None:
+    """The place of a name: as it is, or else regardless of case and spaces."""
+    if not isinstance(key, str):
+        return None
+    if key in names:
+        return names.index(key)
+    folded = fold(key)
+    return next((place for place, name in enumerate(names) if fold(name) == folded), None)
+
+
+def to_position(key: Key) -> int | None:
+    """The 0-based position that a key stands for, if it is a number."""
+    if isinstance(key, Typed) and re.fullmatch(r"-?[1-9][0-9]{0,9}", key):
+        return int(key) - (int(key) > 0)
+    return None if isinstance(key, str) else int(key)
+
+
+def locate(key: Key, names: Sequence[str], positions: Indices, role: str) -> int:
+    """The place of a name, or of a number among the `positions` that names have in the file."""
+    if (place := find_name(key, names)) is not None:
+        return place
+    position = to_position(key)
+    if position is None:
+        raise InputError(f"{unknown('column or row', str(key), names)} See {option(role)}.")
+    if -len(names) <= position < 0:
+        return len(names) + position
+    if position not in positions:
+        raise InputError(f"There is no column or row {key} with data. See {option(role)}.")
+    return int((positions == position).argmax())
