@@ -14,7 +14,7 @@ from metafs.arrays import Bools, Indices
 from metafs.assessment.metrics import class_codes
 from metafs.assessment.samples import Predictions, Samples
 from metafs.errors import InputError
-from metafs.scoring.validation import _seeded as seeded
+from metafs.scoring.validation import seeded as seeded
 from metafs.selection.missing import fill_missing, medians
 from metafs.selection.panel_model import PanelModel, fit_estimator, is_spec
 from metafs.selection.target import Task, infer_task
@@ -77,39 +77,52 @@ def run_fold(
     if is_ours:
         # The training rows alone might look like another task.
         selector.set_params(task=samples.task)
-    if is_ours and estimator is None:
-        model = selector.make_model()
-    else:
-        judge = "svm" if estimator is None else estimator
-        scaler = "min-max" if is_spec(judge) else "none"
-        model = PanelModel(judge, scaler, samples.task, random_state=seed)
-
-    def predictions(fitted: Any, columns: Indices | None) -> Predictions:
-        return predict_rows(fitted, samples, test, columns=columns, repeat=repeat, fold=fold)
-
+    own_model = is_ours and estimator is None
+    judge = "svm" if estimator is None else estimator
+    model = selector.make_model() if own_model else judging_model(judge, samples.task, seed)
+    place = {"repeat": repeat, "fold": fold}
     # BLAS rounds differently on more threads, and a fold must not depend on where it runs.
     with threadpool_limits(1):
         started = perf_counter()
         selector = fit_rows(selector, samples, train, fill=not is_ours)
         seconds = perf_counter() - started
-        support = _support(selector, len(samples.feature_names))
+        support = support_of(selector, len(samples.feature_names))
         columns = np.flatnonzero(support)
-        if is_ours and estimator is None:
-            fitted = selector.model_
-        elif support.any():
-            fitted = fit_rows(model, samples, train, columns=columns)
+        if own_model:
+            panel = predict_rows(selector.model_, samples, test, columns=columns, **place)
         else:
-            constant = DummyRegressor() if samples.classes is None else DummyClassifier()
-            fitted = fit_rows(constant, samples, train, columns=columns)
+            panel = judge_panel(model, samples, columns, train, test, **place)
         return FoldResult(
             support=support,
-            panel=predictions(fitted, columns),
-            baseline=predictions(fit_rows(model, samples, train), None) if baseline else None,
+            panel=panel,
+            baseline=judge_panel(model, samples, None, train, test, **place) if baseline else None,
             n_train=len(train),
             search_score=getattr(selector, "search_score_", None),
             n_evaluations=getattr(selector, "n_evaluations_", None),
             seconds=seconds,
         )
+
+
+def judging_model(judge: Any, task: Task, seed: int, scaler: Any = "min-max") -> PanelModel:
+    """A registered model gets the scaler; an estimator gets the columns as they are."""
+    return PanelModel(judge, scaler if is_spec(judge) else "none", task, random_state=seed)
+
+
+def judge_panel(
+    model: Any,
+    samples: Samples,
+    columns: Indices | None,
+    train: Indices,
+    test: Indices,
+    *,
+    repeat: int = 0,
+    fold: int = 0,
+) -> Predictions:
+    """Fit on these columns (None: all) and predict. An empty panel predicts a constant."""
+    if columns is not None and not len(columns):
+        model = DummyRegressor() if samples.classes is None else DummyClassifier()
+    fitted = fit_rows(model, samples, train, columns=columns)
+    return predict_rows(fitted, samples, test, columns=columns, repeat=repeat, fold=fold)
 
 
 def fit_rows(
@@ -158,7 +171,7 @@ def _filled(X: Any) -> Any:
     return fill_missing(X, lambda columns: medians(X[:, columns]))
 
 
-def _support(selector: Any, n_columns: int) -> Bools:
+def support_of(selector: Any, n_columns: int) -> Bools:
     if not isinstance(selector, Pipeline):
         return np.asarray(selector.get_support(), dtype=bool)
     names = getattr(selector, "feature_names_in_", [f"x{column}" for column in range(n_columns)])

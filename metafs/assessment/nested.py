@@ -135,6 +135,10 @@ def outer_folds(samples: Samples, cv: Any, repeats: int = 1, seed: int = 0) -> l
     return folds
 
 
+def fold_seed(seed: int, repeat: int, fold: int) -> int:
+    return int(np.random.default_rng([seed, repeat, fold]).integers(2**31))
+
+
 def _check_fold(samples: Samples, train: Indices, test: Indices) -> None:
     if not len(train) or not len(test) or np.isin(test, train).any():
         raise InputError("Each fold of cv needs training rows and test rows, with none in both.")
@@ -166,7 +170,7 @@ def _run(
             test,
             estimator=estimator,
             baseline=baseline,
-            seed=int(np.random.default_rng([seed, repeat, fold]).integers(2**31)),
+            seed=fold_seed(seed, repeat, fold),
             repeat=repeat,
             fold=fold,
         )

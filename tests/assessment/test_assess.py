@@ -18,6 +18,7 @@ import metafs
 from metafs import FilterSelector, InputError, assess
 from metafs.assessment.permutation import shuffled
 from metafs.assessment.samples import Samples
+from metafs.folds import make_folds
 
 X, Y = make_classification(80, 12, n_informative=3, shuffle=False, class_sep=1.5, random_state=0)
 QUICK = {"estimator": GaussianNB(), "cv": 4}
@@ -145,7 +146,7 @@ def test_labels_are_permuted_between_whole_groups():
 
 def test_weights_reach_selection_fitting_and_metrics():
     counted = np.arange(80) % 4 > 0
-    spoiled, cv = np.where(counted, Y, 1 - Y), list(StratifiedKFold(4).split(X, Y))
+    spoiled, cv = np.where(counted, Y, 1 - Y), make_folds(4, X, Y)
     options = {"estimator": GaussianNB(), "cv": cv, "sample_weight": counted * 1.0}
     clean, dirty = (assess(FilterSelector("f-test", 3), X, y, **options) for y in (Y, spoiled))
     assert clean.metrics == pytest.approx(dirty.metrics)

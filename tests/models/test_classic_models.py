@@ -92,15 +92,15 @@ def test_the_wrappers_agree_with_their_libraries():
             codes = y[rows] - y[rows].min()
             ours = estimator(name, Training(X, y)).fit(X[rows], codes).predict_proba(X)
             np.testing.assert_allclose(
-                ours, library.fit(X[rows], codes).predict_proba(X), atol=1e-6
+                ours, clone(library).fit(X[rows], codes).predict_proba(X), atol=1e-6
             )
 
 
-@pytest.mark.parametrize("task", ["classification", "regression"])
-def test_sparse_bayes_survives_columns_that_say_nothing(task):
-    y = np.arange(20) % 2
-    for X in (np.ones((20, 2)), np.random.default_rng(0).random((20, 2))):
-        assert np.isfinite(estimator("sbl", Training(X, y, task)).fit(X, y).predict(X)).all()
+def test_sparse_bayes_on_columns_that_say_nothing():
+    X, y = np.ones((20, 2)), np.arange(20) % 2
+    assert estimator("sbl", Training(X, y)).fit(X, y).predict_proba(X) == pytest.approx(0.5)
+    with pytest.raises(InputError, match="solver"):
+        estimator("sbl", Training(X, y, "regression")).fit(X, y)
 
 
 def test_the_article_svms_are_plain_estimators():

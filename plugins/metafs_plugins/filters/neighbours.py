@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from metafs import Training
+from metafs import Training, compiled, on_threads
 from metafs.arrays import Floats, Indices
-from metafs_plugins.filters.threads import compiled, on_threads
 
 # Up to this many rows the whole distance matrix is kept, which halves the work.
 _MOST_SQUARE_ROWS = 2048

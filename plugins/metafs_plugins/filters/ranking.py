@@ -10,9 +10,8 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from metafs import Filter, Training
+from metafs import Filter, Training, on_threads
 from metafs.arrays import Floats, Indices
-from metafs_plugins.filters.threads import on_threads
 
 T = TypeVar("T")
 

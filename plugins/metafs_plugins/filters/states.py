@@ -7,10 +7,9 @@ from numba import int64
 from numba.extending import intrinsic
 from scipy.special import xlogy
 
-from metafs import Training
+from metafs import Training, compiled
 from metafs.arrays import Array, Floats
 from metafs_plugins.filters.ranking import by_column_blocks, weighted_rows
-from metafs_plugins.filters.threads import compiled
 
 
 class States:

@@ -43,19 +43,22 @@ class _Boosted(Learner):
 
         # One thread: folds and candidates already run side by side.
         trees = (XGBClassifier if n_classes else XGBRegressor)(**self.get_params(), n_jobs=1)
-        trees.fit(X, y, sample_weight=sample_weight)
-        self.booster_ = np.frombuffer(trees.get_booster().save_raw("ubj"), dtype=np.uint8)
         self.sparse_ = sparse.issparse(X)
+        trees.fit(self._table(X), y, sample_weight=sample_weight)
+        self.booster_ = np.frombuffer(trees.get_booster().save_raw("ubj"), dtype=np.uint8)
 
     def _outputs(self, X: Any) -> Floats:
         require_extra("xgboost", "xgboost", "This stored model")
         from xgboost import Booster
 
-        # XGBoost reads a sparse matrix's zeros as missing, so predict in the form it was fitted on.
-        if self.sparse_ != sparse.issparse(X):
-            X = sparse.csr_array(X) if self.sparse_ else X.toarray()
         booster = Booster({"nthread": 1}, model_file=bytearray(self.booster_))
-        return np.asarray(booster.inplace_predict(X, predict_type="margin"))
+        return np.asarray(booster.inplace_predict(self._table(X), predict_type="margin"))
+
+    def _table(self, X: Any) -> Any:
+        """XGBoost reads a sparse matrix's zeros as missing, so keep to the form first given."""
+        if self.sparse_:
+            return sparse.csr_matrix(X)
+        return X.toarray() if sparse.issparse(X) else X
 
 
 class BoostedClassifier(Classifier, _Boosted):

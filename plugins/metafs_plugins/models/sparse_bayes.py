@@ -1,5 +1,6 @@
 """Sparse Bayesian learning: Tipping's (2001) relevance vector machine, through fastrvm."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -40,8 +41,10 @@ class _Relevance(Learner):
         X = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
         scaled = 1 / (X.shape[1] * X.var() or 1.0)
         self.gamma_ = float(scaled if self.gamma == "scale" else self.gamma)
-        machine = (RVC if n_classes else RVR)(gamma=self.gamma_, fit_intercept=False).fit(X, y)
-        # When its solver fails, fastrvm only warns.
+        machine = (RVC if n_classes else RVR)(gamma=self.gamma_, fit_intercept=False)
+        # When the solver fails, RVR raises but RVC only warns. Both are left without weights.
+        with suppress(RuntimeError):
+            machine.fit(X, y)
         if not hasattr(machine, "dual_coef_"):
             raise InputError("The solver of the model 'sbl' failed on these data. Try 'svm'.")
         self.vectors_ = machine.relevance_vectors_

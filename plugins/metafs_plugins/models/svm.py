@@ -19,7 +19,7 @@ def machine(task: str, y: Array, C: float, **kernel: Any) -> Any:
         return SVC(C=C, **kernel)
     # The same fit as on a standardised target, so that the target's unit does not matter.
     spread = float(np.std(y)) or 1.0
-    return SVR(C=C * spread, epsilon=0.1 * spread, **kernel)
+    return SVR(C=C * spread, epsilon=0.1 * spread, tol=0.001 * spread, **kernel)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,75 @@
+"""ReliefF and mRMR beside the fastest peers, on all cores.
+
+    METAFS_DATA=DATA METAFS_PEERS=PEERS python benchmarks/filters.py [DATA SET ...]
+
+PEERS holds a virtual environment named after each peer: fast-select, and mrmrs.
+A time is the best of several warm calls of the public interface, checks of the input included.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+# Our filter: its peer, and the least speed-up wanted on tumors11.
+CASES = {"relieff": ("fast-select", 2), "mrmr": ("mrmrs", 10)}
+N_FEATURES = 50
+
+
+def job(tool, X, y):
+    if tool == "fast-select":
+        from fast_select import ReliefF
+
+        return lambda: ReliefF(N_FEATURES, n_neighbors=10, backend="cpu").fit(X, y)
+    if tool == "mrmrs":
+        import polars as pl
+        from mrmrs import mrmr
+
+        frame, target = pl.DataFrame(X), pl.Series(y)
+        return lambda: mrmr(frame, target, N_FEATURES, "classification")
+    from metafs import FilterSelector
+
+    return lambda: FilterSelector(tool, N_FEATURES, n_jobs=-1).fit(X, y)
+
+
+def best_seconds(tool, name):
+    data = np.load(Path(os.environ["METAFS_DATA"], "microarray", f"{name}.npz"))
+    run = job(tool, data["X"], np.unique(data["y"], return_inverse=True)[1])
+    run()
+    times = []
+    while len(times) < 2 or sum(times) < 0.5:
+        start = perf_counter()
+        run()
+        times.append(perf_counter() - start)
+    return min(times)
+
+
+def peer_seconds(peer, name):
+    python = Path(os.environ.get("METAFS_PEERS", "peers"), peer, "bin", "python")
+    if not python.exists():
+        return None
+    return float(subprocess.check_output([python, "-P", __file__, "--as", peer, name]))
+
+
+def main(names):
+    print(
+        "| Data | Filter | metafs | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|---|"
+    )
+    for name in names or ["tumors11"]:
+        for tool, (peer, target) in CASES.items():
+            ours, theirs = best_seconds(tool, name), peer_seconds(peer, name)
+            versus = (
+                f"{theirs * 1e3:.1f} ms | {theirs / ours:.1f}x" if theirs else "not installed |"
+            )
+            wanted = f"{target}x" if name == "tumors11" else ""
+            print(f"| {name} | {tool} | {ours * 1e3:.1f} ms | {peer} | {versus} | {wanted} |")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--as"]:
+        print(best_seconds(*sys.argv[2:]))
+    else:
+        main(sys.argv[1:])

@@ -1,0 +1,148 @@
+"""`metafs select`: from a data file to a panel, its nested accuracy and a run folder."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from metafs.cli.common import Plugins, console, load_plugins, progress_bar
+from metafs.cli.data_options import DataOptions, with_data_options
+from metafs.errors import unknown
+
+if TYPE_CHECKING:
+    from metafs.data.dataset import Dataset
+    from metafs.selection.feature_selector import FeatureSelector
+
+_RESUME_FOLDER = "unfinished-scores"
+
+
+def _option(metavar: str, text: str, **settings: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **settings)
+
+
+Text = str | None
+Count = int | None
+
+
+@with_data_options
+def select(
+    file: Annotated[str, typer.Argument(help="A data file, or wdbc for the built-in data set.")],
+    data_options: DataOptions,
+    recipe: Annotated[Text, _option("NAME|FILE", "The method. See `metafs list`.")] = None,
+    n_features: Annotated[Count, _option("N", "Exactly this many features.", min=1)] = None,
+    max_features: Annotated[Count, _option("N", "At most this many features.", min=1)] = None,
+    always_include: Annotated[
+        list[str] | None, _option("NAME", "A feature's name, or its number from 1. Repeatable.")
+    ] = None,
+    model: Annotated[Text, _option("NAME", "Use this model instead of the recipe's.")] = None,
+    prefilter: Annotated[str, _option("NAME", "A filter, none, or auto: the recipe's.")] = "auto",
+    scoring: Annotated[Text, _option("NAME", "The scikit-learn scorer to search by.")] = None,
+    max_evaluations: Annotated[Count, _option("N", "The budget of each search.", min=1)] = None,
+    positive: Annotated[Text, _option("CLASS", "The class that recall refers to.")] = None,
+    folds: Annotated[int, _option("N", "Folds of the nested assessment.", min=2)] = 10,
+    repeats: Annotated[int, _option("N", "Assess this often, on new folds.", min=1)] = 1,
+    permutations: Annotated[int, _option("N", "Also assess N shuffled labellings.", min=0)] = 0,
+    seed: Annotated[int, _option("N", "Seeds folds and searches.", min=0, max=2**32 - 1)] = 0,
+    jobs: Annotated[Count, _option("N", "Cores to use. The default is all.")] = None,
+    out: Annotated[Path | None, _option("DIR", "The default is a new FILE-panel.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a result.")] = False,
+    plugin: Plugins = None,
+) -> None:
+    """Choose a panel of features, and measure how well that does on unseen samples."""
+    import metafs
+    from metafs.cli.select_display import print_result
+    from metafs.runs.folder import unused_folder
+
+    load_plugins(plugin)
+    n_jobs = metafs.usable_jobs(-1 if jobs is None else jobs)
+    selector = metafs.FeatureSelector(
+        estimator=model,
+        n_features=n_features or "auto",
+        max_features=max_features,
+        prefilter=None if prefilter == "none" else prefilter,
+        scoring=scoring,
+        max_evaluations=max_evaluations,
+        n_jobs=n_jobs,
+        random_state=seed,
+    )
+    if recipe is not None:
+        selector.set_params(recipe=recipe)
+    selector.resolved_recipe()  # A mistake in it shows before a large file is read.
+    if out is None:
+        out = Path(f"{Path(file).name.partition('.')[0]}-panel")
+        out = out if overwrite else unused_folder(out)
+    metafs.check_run_folder(out, overwrite=overwrite)
+
+    data = data_options.load(file)
+    console().print(str(data.summary))
+    selector.set_params(task=data.task, always_include=_columns(always_include or [], data))
+    _check_assessable(data, folds, positive, seed)
+    metafs.check_storable(selector, data)
+
+    store = out / _RESUME_FOLDER
+    with metafs.remember_scores(store):
+        _search(selector, data)
+    with progress_bar("Assessing on unseen samples") as progress:
+        assessment = metafs.assess(
+            selector,
+            data.X,
+            data.y,
+            cv=folds,
+            groups=data.groups,
+            positive=positive,
+            random_state=seed,
+            repeats=repeats,
+            permutations=permutations,
+            feature_names=data.feature_names,
+            sample_ids=data.sample_ids,
+            n_jobs=n_jobs,
+            store=store,
+            progress=progress,
+        )
+    command = shlex.join(["metafs", *sys.argv[1:]])
+    details = {"command": command, "data_options": data_options.to_dict()}
+    run = metafs.save_run(
+        out, selector, data, assessment=assessment, details=details, overwrite=overwrite
+    )
+    shutil.rmtree(store, ignore_errors=True)
+    print_result(run.panel, assessment)
+    metafs.write_selection_report(out / "report.html", selector, assessment, data, command=command)
+    console().print(f"\nWritten to {out}: report.html, panel.csv, result.json and the model.")
+    console().print(f"For new samples: {shlex.join(['metafs', 'predict', str(out), 'FILE'])}")
+
+
+def _columns(given: list[str], data: "Dataset") -> list[int] | None:
+    """A feature that is named like a number goes by its name."""
+    places = {name: place for place, name in enumerate(data.feature_names.tolist())}
+    for name in given:
+        if name not in places and not (name.isdecimal() and 1 <= int(name) <= len(places)):
+            raise unknown("--always-include feature", name, places)
+    return [places[name] if name in places else int(name) - 1 for name in given] or None
+
+
+def _check_assessable(data: "Dataset", folds: int, positive: str | None, seed: int) -> None:
+    from metafs.assessment.nested import outer_folds
+    from metafs.assessment.performance import check_positive
+    from metafs.assessment.samples import Samples
+
+    samples = Samples.of(data.X, data.y, task=data.task, groups=data.groups)
+    check_positive(samples, positive)
+    outer_folds(samples, folds, seed=seed)
+
+
+def _search(selector: "FeatureSelector", data: "Dataset") -> None:
+    """Fit on every sample, counting the evaluations of all the fit's searches."""
+    budget, done = selector.resolved_recipe().max_evaluations, 0
+    with progress_bar("Choosing the panel") as progress:
+
+        def count(record: dict[str, Any], population: object) -> None:
+            nonlocal done
+            done += record["spent"]
+            progress(done, budget)
+
+        selector.set_params(callbacks=[count]).fit(data.X, data.y, groups=data.groups)
+        progress(selector.n_evaluations_, selector.n_evaluations_)
+    selector.set_params(callbacks=None)
