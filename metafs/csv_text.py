@@ -1,5 +1,6 @@
 """Writes CSV in which a name that looks like a spreadsheet formula stays text."""
 
+import csv
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -18,9 +19,11 @@ def csv_text(table: "pd.DataFrame", *, index: bool = False, digits: int | None =
     for place, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "biuf":
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(escaped, "ignore"))
-    text: str = safe.to_csv(
-        index=False, lineterminator="\n", float_format=f"%.{digits}g" if digits else None
-    )
+    style = {"index": False, "lineterminator": "\n", "float_format": digits and f"%.{digits}g"}
+    text: str = safe.to_csv(**style)
+    if "\r" in text:
+        # Early releases of Python 3.11 and 3.12 leave it unquoted, where it would start a new row.
+        text = safe.to_csv(**style, quoting=csv.QUOTE_NONNUMERIC)
     return text
 
 

@@ -1,0 +1,23 @@
+"""The pieces of a stored model: plain arrays, and the mathematics that applies them.
+
+Their names, fields and formulas are part of the run folder's format, so they never change.
+"""
+
+from metafs.layers.algebra import Activation, Gaussian, Kernel, Linear, Memory, Scale, Votes
+from metafs.layers.layer import Layer
+from metafs.layers.libraries import Booster, Neighbours
+from metafs.layers.trees import Trees
+
+__all__ = [
+    "Activation",
+    "Booster",
+    "Gaussian",
+    "Kernel",
+    "Layer",
+    "Linear",
+    "Memory",
+    "Neighbours",
+    "Scale",
+    "Trees",
+    "Votes",
+]

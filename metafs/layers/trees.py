@@ -1,0 +1,44 @@
+"""Decision trees as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metafs.arrays import Floats, Indices
+from metafs.layers.layer import Layer
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trees(Layer):
+    """The sum over trees of the row of `values` at the leaf that x reaches.
+
+    The nodes of all the trees are numbered together, children after their parent. A leaf's
+    children are -1. x goes left where, as a float32, x[feature] <= threshold.
+    """
+
+    name = "trees"
+    roots: Indices
+    left: Indices
+    right: Indices
+    feature: Indices
+    threshold: Floats
+    values: Floats
+
+    def __post_init__(self) -> None:
+        # A walk through a damaged file must still end.
+        forks = np.flatnonzero(self.left >= 0)
+        if (np.minimum(self.left, self.right)[forks] <= forks).any():
+            raise ValueError("a tree has a loop")
+
+    def __call__(self, X: Floats) -> Floats:
+        X = X.astype(np.float32)
+        nodes = np.repeat(self.roots, len(X))
+        walking = np.arange(len(nodes))
+        while len(walking := walking[self.left[nodes[walking]] >= 0]):
+            at = nodes[walking]
+            goes_left = X[walking % len(X), self.feature[at]] <= self.threshold[at]
+            nodes[walking] = np.where(goes_left, self.left[at], self.right[at])
+        total = np.zeros((len(X), self.values.shape[1]))
+        for leaves in nodes.reshape(len(self.roots), -1):
+            total += self.values[leaves]
+        return total
