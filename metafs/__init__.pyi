@@ -51,3 +51,5 @@ from . import testing as testing
 from .bridges.pymoo import from_pymoo as from_pymoo
 from .bridges.pymoo import to_pymoo as to_pymoo
 from .bridges.pymoo_stage import PymooStage as PymooStage
+from .scoring.validation import seeded as seeded
+from .scoring.workers import on_threads as on_threads

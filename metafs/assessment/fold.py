@@ -14,7 +14,7 @@ from metafs.arrays import Bools, Indices
 from metafs.assessment.metrics import class_codes
 from metafs.assessment.samples import Predictions, Samples
 from metafs.errors import InputError
-from metafs.scoring.validation import seeded as seeded
+from metafs.scoring.validation import seeded
 from metafs.selection.missing import fill_missing, medians
 from metafs.selection.panel_model import PanelModel, fit_estimator, is_spec
 from metafs.selection.target import Task, infer_task

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
-from metafs.arrays import Bools, Floats
+from metafs.arrays import Array, Bools, Floats
 from metafs.scoring.validation import CrossValidation
 
 
@@ -25,14 +26,20 @@ class Outcome(NamedTuple):
 
 def weight_arguments(estimator: Any) -> list[str]:
     """The arguments of `estimator.fit` that take sample weights: one for each step that can."""
-    if not isinstance(estimator, Pipeline):
-        return ["sample_weight"] if has_fit_parameter(estimator, "sample_weight") else []
-    return [
-        f"{name}__{argument}"
-        for name, step in estimator.steps
-        if hasattr(step, "fit")
-        for argument in weight_arguments(step)
-    ]
+    return _fit_arguments(estimator, "sample_weight")
+
+
+def _fit_arguments(estimator: Any, parameter: str) -> list[str]:
+    if isinstance(estimator, Pipeline):
+        return [
+            f"{name}__{argument}"
+            for name, step in estimator.steps
+            if hasattr(step, "fit")
+            for argument in _fit_arguments(step, parameter)
+        ]
+    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+        return [parameter] if parameter == "groups" else weight_arguments(estimator.estimator)
+    return [parameter] if has_fit_parameter(estimator, parameter) else []
 
 
 def fit_subsets(validation: CrossValidation, masks: Bools, n_jobs: int) -> Iterator[Outcome]:
@@ -54,11 +61,12 @@ class _Rows(NamedTuple):
     X: Any
     y: Any
     weights: Floats | None
+    groups: Array | None
 
 
 def _fold_parts(validation: CrossValidation, mask: Bools) -> Iterator[list[_Rows]]:
     table = _safe_indexing(validation.X, np.flatnonzero(mask), axis=1)
-    wholes = (table, validation.y, validation.sample_weight)
+    wholes = (table, validation.y, validation.sample_weight, validation.groups)
     for fold in validation.folds:
         yield [
             _Rows(*(None if whole is None else _safe_indexing(whole, rows) for whole in wholes))
@@ -67,11 +75,16 @@ def _fold_parts(validation: CrossValidation, mask: Bools) -> Iterator[list[_Rows
 
 
 def _fit_fold(estimator: Any, scorer: Any, train: _Rows, test: _Rows) -> Outcome:
-    to_fit = [] if train.weights is None else weight_arguments(estimator)
+    to_fit = {
+        argument: values
+        for parameter, values in (("sample_weight", train.weights), ("groups", train.groups))
+        if values is not None
+        for argument in _fit_arguments(estimator, parameter)
+    }
     to_score = {} if test.weights is None else {"sample_weight": test.weights}
     try:
         with config_context(enable_metadata_routing=False):
-            model = clone(estimator).fit(train.X, train.y, **dict.fromkeys(to_fit, train.weights))
+            model = clone(estimator).fit(train.X, train.y, **to_fit)
             return Outcome(float(scorer(model, test.X, test.y, **to_score)))
     except MemoryError:
         raise

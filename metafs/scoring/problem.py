@@ -20,7 +20,7 @@ from metafs.scoring.loss import Loss
 from metafs.scoring.scorer import BatchScorer
 from metafs.scoring.store import ScoreStore, active_folder
 from metafs.scoring.validation import CrossValidation, checked_validation
-from metafs.scoring.workers import score_on_threads, usable_jobs
+from metafs.scoring.workers import ThreadedScorer, usable_jobs
 from metafs.specs import build
 
 _SCIKIT_LEARN = "scikit-learn"
@@ -74,10 +74,9 @@ class SubsetProblem(Problem):
         self.min_size, self.max_size, self.ranking = min_size, max_size, ranking
         self.n_distinct_evaluations = 0
         self.n_fitted = 0
-        self.scored_by, self._fast = (
-            _fast_scorer(self.validation) if compiled else (_SCIKIT_LEARN, None)
-        )
         self._n_jobs = usable_jobs(n_jobs)
+        self.scored_by, fast = _fast_scorer(self.validation) if compiled else (_SCIKIT_LEARN, None)
+        self._fast = None if fast is None else ThreadedScorer(fast, self._n_jobs)
         self._loss = Loss(self.validation)
         self._cache: dict[bytes, float] = {}
         self._cache_size = cache_size
@@ -131,7 +130,7 @@ class SubsetProblem(Problem):
         rows = np.flatnonzero(masks.any(axis=1))
         self.n_distinct_evaluations += len(rows)
         if self._fast is not None and len(rows):
-            scores[rows] = score_on_threads(self._fast, masks[rows], self._n_jobs)
+            scores[rows] = self._fast(masks[rows])
             rows = rows[np.isnan(scores[rows])]
         problems = self._fit(masks, keys, rows, scores) if len(rows) else []
         self._any_scored = self._any_scored or not np.isnan(scores).all()

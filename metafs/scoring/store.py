@@ -37,7 +37,17 @@ class ScoreStore:
     """One SQLite file for each cross-validation, named by all that its scores depend on."""
 
     def __init__(self, folder: Path, validation: CrossValidation) -> None:
-        self._path = folder / f"scores-v{_FORMAT}-{_fingerprint(validation)}.sqlite"
+        name = fingerprint(
+            (validation.estimator, validation.scoring),
+            (
+                validation.X,
+                validation.y,
+                validation.folds,
+                validation.sample_weight,
+                validation.groups,
+            ),
+        )
+        self._path = folder / f"scores-v{_FORMAT}-{name}.sqlite"
         self._run("CREATE TABLE IF NOT EXISTS scores (mask BLOB PRIMARY KEY, score REAL NOT NULL)")
 
     def get(self, key: bytes) -> float | None:
@@ -57,12 +67,12 @@ class ScoreStore:
             raise InputError(f"Cannot keep scores in {str(self._path)!r}: {error}.") from error
 
 
-def _fingerprint(validation: CrossValidation) -> str:
-    settings = BytesIO()
-    _CodeAwarePickler(settings).dump((validation.estimator, validation.scoring))
-    data = (validation.X, validation.y, validation.folds, validation.sample_weight)
-    settings.write(joblib.hash(data, "sha1", coerce_mmap=True).encode())
-    return sha256(settings.getvalue()).hexdigest()[:32]
+def fingerprint(settings: Any, data: Any = None) -> str:
+    """A name that changes with the arrays in `data`, and with `settings` or the code behind them."""
+    described = BytesIO()
+    _CodeAwarePickler(described).dump(settings)
+    described.write(joblib.hash(data, "sha1", coerce_mmap=True).encode())
+    return sha256(described.getvalue()).hexdigest()[:32]
 
 
 class _CodeAwarePickler(cloudpickle.Pickler):  # type: ignore[misc]

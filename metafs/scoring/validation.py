@@ -10,7 +10,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring, get_scorer_names
 from sklearn.model_selection import check_cv
 
-from metafs.arrays import Floats, Indices
+from metafs.arrays import Array, Floats, Indices
 from metafs.errors import InputError, unknown
 
 
@@ -28,6 +28,7 @@ class CrossValidation:
     folds: list[tuple[Indices, Indices]]
     scoring: Any = None
     sample_weight: Floats | None = None
+    groups: Array | None = None
 
     @cached_property
     def scorer(self) -> Any:
@@ -48,7 +49,7 @@ def checked_validation(
 ) -> CrossValidation:
     """Check a user's arguments, and fix the folds and the estimator's seeds."""
     X = _table(X)
-    y = None if y is None else np.asarray(y)
+    y, groups = (None if values is None else np.asarray(values) for values in (y, groups))
     for name, values in (("y", y), ("groups", groups), ("sample_weight", sample_weight)):
         if values is not None and np.shape(values)[:1] != X.shape[:1]:
             raise InputError(f"X has {X.shape[0]} rows, but {name} has shape {np.shape(values)}.")
@@ -57,7 +58,7 @@ def checked_validation(
     if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
         raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
     try:
-        estimator = _seeded(estimator, seed)
+        estimator = seeded(estimator, seed)
         check_scoring(estimator, scoring)
         splitter = check_cv(cv, y, classifier=is_classifier(estimator))
         rows = np.arange(X.shape[0])
@@ -69,7 +70,7 @@ def checked_validation(
         raise InputError("cv gave no folds. A generator can be used only once: pass a list.")
     if weights is not None and not (weights.ndim == 1 and np.isfinite(weights).all()):
         raise InputError("sample_weight must hold one finite number for each row.")
-    return CrossValidation(X, y, estimator, folds, scoring, weights)
+    return CrossValidation(X, y, estimator, folds, scoring, weights, groups)
 
 
 def _table(X: Any) -> Any:
@@ -82,7 +83,7 @@ def _table(X: Any) -> Any:
     return X
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
+def seeded(estimator: Any, seed: int) -> Any:
     """A copy whose fits repeat, or a subset's score would depend on when it was asked for."""
     copy = clone(estimator)
     unset = [

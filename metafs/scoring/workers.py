@@ -2,8 +2,11 @@
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -13,9 +16,13 @@ from metafs.arrays import Bools, Floats
 from metafs.errors import InputError
 from metafs.scoring.scorer import BatchScorer
 
+P = TypeVar("P")
+R = TypeVar("R")
+_LEAST_SECONDS_PER_THREAD = 200e-6
+
 
 def usable_jobs(n_jobs: int | None) -> int:
-    """`n_jobs` as a count. Inside a joblib or Dask worker, no more than that worker's share."""
+    """`n_jobs` as a count. Inside a joblib or Dask worker it is 1: the cores are taken."""
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise InputError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
     wanted = int(effective_n_jobs(n_jobs))
@@ -34,18 +41,46 @@ def _in_worker() -> bool:
     return True
 
 
-def score_on_threads(score: BatchScorer, masks: Bools, n_threads: int) -> Floats:
-    """Deal the masks to this thread and `n_threads - 1` others."""
-    n_hands = min(n_threads, len(masks))
-    if n_hands == 1:
-        return score(masks)
+def on_threads(work: Callable[[P], R], parts: Sequence[P], n_jobs: int | None) -> list[R]:
+    """`[work(part) for part in parts]`, on this thread and as many others as `n_jobs` allows."""
+    n_threads = 1 if n_jobs == 1 or len(parts) < 2 else usable_jobs(n_jobs)
+    if n_threads == 1:
+        return [work(part) for part in parts]
     pool = _pool(os.getpid(), n_threads - 1)
-    others = [pool.submit(score, masks[hand::n_hands]) for hand in range(1, n_hands)]
-    scores = np.empty(len(masks))
-    scores[::n_hands] = score(masks[::n_hands])
-    for hand, other in enumerate(others, 1):
-        scores[hand::n_hands] = other.result()
-    return scores
+    futures = [pool.submit(work, part) for part in parts[1:]]
+    try:
+        done = {0: work(parts[0])}
+        # Rather than wait, this thread takes back what no other has begun.
+        for index in range(len(parts) - 1, 0, -1):
+            if futures[index - 1].cancel():
+                done[index] = work(parts[index])
+        return [done[i] if i in done else futures[i - 1].result() for i in range(len(parts))]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+class ThreadedScorer:
+    """Shares a batch among threads, unless the last one shows that waking them would take longer."""
+
+    def __init__(self, score: BatchScorer, n_threads: int) -> None:
+        self._score, self._n_threads = score, n_threads
+        self._seconds_per_mask = np.inf
+
+    def __call__(self, masks: Bools) -> Floats:
+        worthwhile = len(masks) * self._seconds_per_mask / _LEAST_SECONDS_PER_THREAD
+        n_hands = int(max(1, min(self._n_threads, len(masks), worthwhile)))
+        hands = [masks[hand::n_hands] for hand in range(n_hands)]
+        scores = np.empty(len(masks))
+        for hand, part in enumerate(on_threads(self._timed, hands, self._n_threads)):
+            scores[hand::n_hands] = part
+        return scores
+
+    def _timed(self, masks: Bools) -> Floats:
+        start = perf_counter()
+        scores = self._score(masks)
+        self._seconds_per_mask = (perf_counter() - start) / len(masks)
+        return scores
 
 
 @cache

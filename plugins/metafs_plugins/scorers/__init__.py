@@ -1,1 +1,14 @@
 """Built-in scorers."""
+
+from metafs import hookimpl
+
+
+@hookimpl
+def metafs_scorers() -> dict[str, str]:
+    return {
+        "knn": f"{__name__}.neighbours:KnnScorer",
+        "lda": f"{__name__}.discriminant:LdaScorer",
+        "naive-bayes": f"{__name__}.bayes:NaiveBayesScorer",
+        "ridge": f"{__name__}.ridge:RidgeScorer",
+        "svm": f"{__name__}.svm:SvmScorer",
+    }

@@ -1,0 +1,219 @@
+"""The votes of each test sample's nearest neighbours, eight test samples at a time.
+
+A lane keeps the smallest float32 squared distances of its sample in order. Each carries the
+neighbour's class in its lowest bits, so that there is nothing else to sort.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from metafs.arrays import Array, Floats, Indices
+from metafs_plugins.scorers.products import DEPTH, add_tile, empty_panels, gram, pack
+from metafs_plugins.scorers.simd import (
+    LANES,
+    aligned_zeros,
+    filled,
+    greater,
+    if_at_least,
+    item,
+    kernel,
+    largest,
+    lesser,
+    load,
+    maximum,
+    multiply_add,
+    store,
+    subroutine,
+    with_low_bits,
+)
+
+_EPSILON = 2.0**-24
+_LEAST_NORM, _LARGEST_NORM, _FAR = 1e-20, 1e25, 1e35
+_BLOCK = 64  # test samples whose products are held at once
+_MOST_FOR_MATRIX = 512
+_LEAST_FEATURES_FOR_MATRIX = 32
+# After this many samples for each neighbour, so few are nearer that it pays to look before sorting.
+_SETTLED = 100
+
+
+class Training(NamedTuple):
+    """The table has every sample once, in its first `len(codes) - 1` columns."""
+
+    table: Floats
+    scales: Floats  # a row for each fold, or one for all
+    offsets: Floats  # by feature: how far scikit-learn's rounding may move a value, squared
+    codes: Indices  # by column; the last stands for a sample that is far from all others
+    trains: Indices  # (folds, a multiple of 4) columns, padded with that last one
+    test_starts: Indices  # the column at which each fold's test samples begin
+    test_sizes: Indices
+    code_bits: int
+    exact_votes: bool  # False if only the winner matters
+
+
+class Scratch(NamedTuple):
+    panels: Floats
+    test_panels: Floats
+    products: Floats
+    norms: Floats
+    nearest: Floats  # (neighbours + 1, lanes)
+    nearest_bits: Array
+
+
+def empty_scratch(n_samples: int, n_neighbours: int) -> Scratch:
+    width = n_samples if n_samples <= _MOST_FOR_MATRIX else _BLOCK
+    nearest = aligned_zeros((n_neighbours + 1, LANES), np.float32)
+    return Scratch(
+        empty_panels(n_samples, np.float32),
+        empty_panels(_BLOCK, np.float32),
+        aligned_zeros((n_samples + 1, max(width, _BLOCK) + LANES), np.float32),
+        aligned_zeros((n_samples + _BLOCK + LANES,), np.float32),
+        nearest,
+        nearest.view(np.int32),
+    )
+
+
+@kernel
+def cross_validate(
+    training: Training, features: Indices, starts: Indices, scratch: Scratch, out: Floats
+) -> None:
+    """Count votes. A test sample whose neighbours float32 cannot settle gets a NaN."""
+    table, scales, offsets, codes, trains, test_starts, test_sizes, code_bits, exact = training
+    panels, _, products, norms, nearest, nearest_bits = scratch
+    n_samples = len(codes) - 1
+    has_room = len(scales) == 1 and table.shape[1] == n_samples <= _MOST_FOR_MATRIX
+    field = 2**code_bits - 1
+    for subset in range(len(out)):
+        chosen = features[starts[subset] : starts[subset + 1]]
+        size, offset = len(chosen), 0.0
+        for k in range(size):
+            offset += item(offsets, item(chosen, k))
+        error = _EPSILON * (16 + 2 * field + min(size, DEPTH) / 4 + size / DEPTH)
+        shared = has_room and size >= _LEAST_FEATURES_FOR_MATRIX
+        if shared:
+            gram(table, chosen, scales[0], panels, products)
+            for sample in range(n_samples):
+                norms[sample] = item(products, (sample, sample))
+        for fold in range(out.shape[1]):
+            for first in range(0, test_sizes[fold], LANES):
+                column = own = test_starts[fold] + first
+                if not shared:
+                    if first % _BLOCK == 0:
+                        count = min(_BLOCK, test_sizes[fold] - first)
+                        packed = size <= DEPTH and (first > 0 or fold >= len(scales))
+                        scale = scales[fold % len(scales)]
+                        _block(table, chosen, scale, column, count, packed, scratch)
+                    column = first % _BLOCK
+                    own = n_samples + column
+                _select(products, column, norms, own, trains[fold], codes, field, nearest)
+                for lane in range(min(LANES, test_sizes[fold] - first)):
+                    norm, outside = item(norms, own + lane), item(nearest, (len(nearest) - 1, lane))
+                    band = error * (2 * norm + outside) + sqrt(offset * outside)
+                    sound = _LEAST_NORM < norm + outside < _LARGEST_NORM
+                    limit = outside - band if sound else -1.0
+                    votes = out[subset, fold]
+                    _vote(nearest, nearest_bits, lane, field, limit, exact, votes, first + lane)
+
+
+@subroutine
+def _block(
+    table: Floats,
+    chosen: Indices,
+    scale: Floats,
+    first: int,
+    count: int,
+    packed: bool,
+    scratch: Scratch,
+) -> None:
+    """The products of all samples with `count` from `first` on; their norms, then these ones'."""
+    panels, test_panels, products, norms = scratch[:4]
+    n_panels, n_test_panels = len(panels), (count + LANES - 1) // LANES
+    for start in range(0, len(chosen), DEPTH):
+        chunk = chosen[start : start + DEPTH]
+        if not packed:
+            pack(table, chunk, scale, 0, n_panels * LANES, panels)
+        pack(table, chunk, scale, first, n_test_panels * LANES, test_panels)
+        for p in range(n_panels if packed else 0, n_panels + n_test_panels):
+            panel = panels[p] if p < n_panels else test_panels[p - n_panels]
+            total = filled(norms, 0)
+            for k in range(len(chunk)):
+                total = total + load(panel, (k, 0)) * load(panel, (k, 0))
+            store(norms, p * LANES, total + load(norms, p * LANES) if start else total)
+        for p in range(n_panels):
+            for q in range(n_test_panels):
+                left, right, row, column = panels[p], test_panels[q], p * LANES, q * LANES
+                add_tile(left, 0, right, 0, len(chunk), products, row, column, 1.0, start == 0)
+
+
+@subroutine
+def _select(
+    products: Floats,
+    column: int,
+    norms: Floats,
+    own: int,
+    train: Indices,
+    codes: Indices,
+    field: int,
+    nearest: Floats,
+) -> None:
+    own_norms, last = load(norms, own), len(nearest) - 1
+    for rank in range(len(nearest)):
+        store(nearest, (rank, 0), filled(nearest, _FAR))
+    for at in range(0, len(train), 4):
+        a = _key(products, column, norms, own_norms, item(train, at), codes, field)
+        b = _key(products, column, norms, own_norms, item(train, at + 1), codes, field)
+        c = _key(products, column, norms, own_norms, item(train, at + 2), codes, field)
+        d = _key(products, column, norms, own_norms, item(train, at + 3), codes, field)
+        if at > _SETTLED * last:
+            least = lesser(lesser(a, b), lesser(c, d))
+            if largest(if_at_least(least, load(nearest, (last, 0)), 0, 1)) == 0:
+                continue
+        for rank in range(len(nearest)):
+            kept = load(nearest, (rank, 0))
+            kept, a = lesser(kept, a), greater(kept, a)
+            kept, b = lesser(kept, b), greater(kept, b)
+            kept, c = lesser(kept, c), greater(kept, c)
+            kept, d = lesser(kept, d), greater(kept, d)
+            store(nearest, (rank, 0), kept)
+
+
+@subroutine
+def _key(
+    products: Floats,
+    column: int,
+    norms: Floats,
+    own_norms: Floats,
+    sample: int,
+    codes: Indices,
+    field: int,
+) -> Floats:
+    norm = item(norms, sample) if sample < len(codes) - 1 else np.float32(_FAR)
+    distances = multiply_add(load(products, (sample, column)), -2, own_norms + norm)
+    return with_low_bits(maximum(distances, 0), field, item(codes, sample))
+
+
+@subroutine
+def _vote(
+    nearest: Floats,
+    nearest_bits: Array,
+    lane: int,
+    field: int,
+    limit: float,
+    exact: bool,
+    votes: Floats,
+    t: int,
+) -> None:
+    """Neighbours from `limit` on may not be the true ones, so they get no vote."""
+    n_unsure = 0
+    for rank in range(len(nearest) - 1):
+        is_sure = item(nearest, (rank, lane)) < limit
+        votes[np.uintp(item(nearest_bits, (rank, lane)) & field), np.uintp(t)] += is_sure
+        n_unsure += not is_sure
+    if n_unsure:
+        most = runner_up = 0.0
+        for code in range(len(votes)):
+            count = item(votes, (code, t))
+            most, runner_up = max(most, count), max(runner_up, min(most, count))
+        if exact or most <= runner_up + n_unsure:
+            votes[0, t] = np.nan

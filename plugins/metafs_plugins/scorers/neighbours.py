@@ -1,0 +1,115 @@
+"""`KNeighborsClassifier` with Euclidean distances and equal votes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
+
+from metafs.arrays import Floats, Indices
+from metafs_plugins.scorers import nearest
+from metafs_plugins.scorers.base import CompiledScorer, Responder, Subsets
+from metafs_plugins.scorers.products import feature_table
+from metafs_plugins.scorers.simd import padded
+from metafs_plugins.scorers.task import Task, require, require_defaults
+
+_OPTIONS = {"algorithm", "leaf_size", "metric", "n_jobs", "n_neighbors", "p"}
+# Sorting costs as much again for every neighbour; beyond this, scikit-learn's heaps do better.
+_MOST_NEIGHBOURS = 100
+# scikit-learn's trees beat a full scan once samples outnumber this, doubled for each feature.
+_SAMPLES_FOR_A_TREE = 4096
+_MOST_DOUBTFUL_SHARE = 0.05
+
+
+class Neighbours(Responder):
+    estimators = (KNeighborsClassifier,)
+    ranks_by = ("predict_proba",)
+
+    def __init__(self, task: Task, scoring: Any) -> None:
+        model = task.model
+        require_defaults(model, but=_OPTIONS)
+        require(model.metric in ("euclidean", "l2") or (model.metric, model.p) == ("minkowski", 2))
+        require(model.n_neighbors in range(1, min(_MOST_NEIGHBOURS, *map(len, task.trains))))
+        super().__init__(task, scoring)
+
+        n_samples = len(task.y)
+        tests = np.concatenate([t[:n] for t, n in zip(task.tests, task.test_sizes, strict=True)])
+        test_starts = np.cumsum(task.test_sizes) - task.test_sizes
+        if np.array_equal(np.sort(tests), np.arange(n_samples)):
+            order = columns = tests
+        else:
+            order = np.arange(n_samples)
+            columns = np.concatenate([np.resize(order, padded(n_samples)), tests])
+            test_starts += padded(n_samples)
+        task.require_room(len(columns) // 2)
+        place = np.argsort(order)
+        trains = np.full((len(task.trains), padded(max(map(len, task.trains)))), padded(n_samples))
+        for fold, train in enumerate(task.trains):
+            trains[fold, : len(train)] = np.sort(place[train])
+        codes = np.zeros(padded(n_samples) + 1, np.intp)
+        codes[:n_samples] = task.y[order]
+
+        # scikit-learn rounds scaled values to the type of X, and its distances to float64.
+        scale, shift = task.scaling
+        unit = np.finfo(np.float64 if task.scaler is None else task.X.dtype).eps
+        extents = abs(task.X).max(axis=0) * abs(scale) + abs(shift)
+        self._squared_extents = extents.max(axis=0) ** 2
+        self._unit = float(unit)
+        self._training = nearest.Training(
+            feature_table(task.X, columns, task.centre, np.float32),
+            scale,
+            self._unit**2 * self._squared_extents,
+            codes,
+            trains,
+            test_starts,
+            task.test_sizes,
+            (len(task.classes) - 1).bit_length(),
+            self.is_ranked,
+        )
+
+    def workspace(self) -> Any:
+        return nearest.empty_scratch(len(self._training.codes) - 1, self.task.model.n_neighbors)
+
+    def values_to_rank(self, responses: Floats) -> Floats:
+        return responses[:, :, 1:] if responses.shape[2] == 2 else responses
+
+    def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
+        if len(subsets.features) <= np.log2(len(self.task.y) / _SAMPLES_FOR_A_TREE) * len(out) + 1:
+            out[:] = np.nan
+            return
+        nearest.cross_validate(self._training, *subsets, workspace, out)
+        doubts = np.isnan(out[:, :, 0])
+        for subset in np.flatnonzero(doubts.any(axis=(1, 2))):
+            chosen = subsets.features[subsets.starts[subset] : subsets.starts[subset + 1]]
+            if doubts[subset].mean() <= _MOST_DOUBTFUL_SHARE or doubts[subset].sum() == 1:
+                for fold, test in zip(*np.nonzero(doubts[subset]), strict=True):
+                    out[subset, fold, :, test] = votes = self._exact_votes(chosen, fold, test)
+                    if np.isnan(votes[0]):
+                        break
+
+    def _exact_votes(self, chosen: Indices, fold: int, test: int) -> Floats:
+        """In float64. NaN for a tie that matters, which scikit-learn breaks in its own ways."""
+        task, k = self.task, self.task.model.n_neighbors
+        train, values = task.trains[fold], task.X.take(chosen, axis=1)
+        gaps = np.subtract(values[train], values[task.tests[fold, test]], dtype=np.float64)
+        gaps *= task.fold_scaling(fold)[0][chosen]
+        distances = np.einsum("ij,ij->i", gaps, gaps)
+        edge = np.partition(distances, k - 1)[k - 1]
+        extent = self._squared_extents[chosen].sum()
+        band = self._unit * np.sqrt(extent * edge / np.sqrt(len(chosen))) + 1e-14 * extent
+        sure, possible = (
+            np.bincount(task.y[train[distances <= limit]], minlength=len(task.classes))
+            for limit in (np.nextafter(edge - band, -1), edge + band)
+        )
+        fewest = np.maximum(sure, k - (possible.sum() - possible))
+        most = np.minimum(possible, k - (sure.sum() - sure))
+        clear_winner = np.count_nonzero(most >= fewest.max()) == 1
+        settled = fewest.sum() == k or (clear_winner and not self.is_ranked)
+        return fewest if settled else np.full(len(fewest), np.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnnScorer(CompiledScorer):
+    """KNeighborsClassifier with Euclidean distances and equal votes."""
+
+    responder = Neighbours

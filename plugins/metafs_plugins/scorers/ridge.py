@@ -1,0 +1,79 @@
+"""`Ridge` and `RidgeClassifier`, in closed form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from metafs.arrays import Floats
+from metafs_plugins.scorers import scatter
+from metafs_plugins.scorers.base import CompiledScorer, Responder, Subsets, doubt_close_calls
+from metafs_plugins.scorers.products import feature_table
+from metafs_plugins.scorers.simd import padded
+from metafs_plugins.scorers.task import Task, require, require_defaults
+
+_IMPLEMENTED = {"alpha", "class_weight", "solver"}
+_WITHOUT_EFFECT = {"copy_X", "max_iter", "random_state", "tol"}
+
+
+class RidgeModel(Responder):
+    estimators = (Ridge, RidgeClassifier)
+    ranks_by = ("decision_function",)
+    resolution = 1e-9
+
+    def __init__(self, task: Task, scoring: Any) -> None:
+        model = task.model
+        require_defaults(model, but=_IMPLEMENTED | _WITHOUT_EFFECT)
+        require(model.solver in ("auto", "cholesky", "svd"))
+        require(np.ndim(model.alpha) == 0 and model.alpha > 0)
+        super().__init__(task, scoring)
+        task.require_room(2 * len(task.trains))
+
+        codes = np.arange(len(task.classes))
+        wanted = np.where(task.y[:, None] == codes, 1.0, -1.0) if len(codes) else task.y[:, None]
+        trains, weights, targets, means, intercepts = [], [], [], [], []
+        for train in task.trains:
+            weight = task.training_weights(train)
+            rows, weight = train[weight > 0], weight[weight > 0]
+            require(len(rows))
+            intercept = np.average(wanted[rows], axis=0, weights=weight)
+            centred = np.zeros((len(rows), padded(len(intercept))))
+            centred[:, : len(intercept)] = wanted[rows] - intercept
+            mean = task.moments(rows, weight)[0] - task.centre
+            trains.append(rows)
+            weights.append(weight)
+            targets.append(centred)
+            means.append(np.c_[mean, mean])
+            intercepts.append(intercept)
+        self._intercepts = np.array(intercepts)[:, :, None]
+        if len(codes):
+            self._intercepts[task.class_counts == 0] = -np.inf
+        samples = scatter.stacked(trains)
+        self._training = scatter.Training(
+            feature_table(task.X, np.arange(len(task.y)), task.centre, np.float64),
+            task.scaling[0],
+            np.array(means),
+            samples,
+            np.array([len(rows) for rows in trains]),
+            np.zeros_like(samples),
+            scatter.stacked(weights),
+            scatter.stacked(targets),
+            task.tests,
+            # The primal form starts afresh in each fold, so the dual overtakes it early.
+            samples.shape[1] * 2 // 3,
+            float(model.alpha),
+        )
+
+    def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
+        forms = scatter.cross_validate(self._training, *subsets, n_probes=out.shape[2])
+        np.add(forms[..., -out.shape[3] :], self._intercepts, out=out)
+        if len(self.task.classes) and not self.is_ranked:
+            doubt_close_calls(out, self.resolution)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RidgeScorer(CompiledScorer):
+    """Ridge and RidgeClassifier."""
+
+    responder = RidgeModel
