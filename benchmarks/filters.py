@@ -55,9 +55,8 @@ def peer_seconds(peer, name):
 
 
 def main(names):
-    print(
-        "| Data | Filter | metafs | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Data | Filter | metafs | Peer | Its time | Ratio | Target |")
+    print("|---" * 7 + "|")
     for name in names or ["tumors11"]:
         for tool, (peer, target) in CASES.items():
             ours, theirs = best_seconds(tool, name), peer_seconds(peer, name)

@@ -126,7 +126,15 @@ def _group_codes(groups: Any, n_rows: int) -> Indices:
 
 def _copies(X: Any) -> Indices:
     """A code for each row, shared by identical rows."""
-    codes: Indices = pd.factorize(np.array([_digest(X, row) for row in range(X.shape[0])]))[0]
+    keys = np.arange(X.shape[0]).astype(object)
+    suspects = np.arange(X.shape[0])
+    if not sparse.issparse(X):
+        # A few columns tell most rows apart, and hashing whole rows is slow.
+        glimpse = np.array(X[:, :: 1 + X.shape[1] // 32], dtype=np.float64, order="C")
+        _, sums, counts = np.unique(np.nansum(glimpse, 1), return_inverse=True, return_counts=True)
+        suspects = suspects[counts[sums] > 1]
+    keys[suspects] = [_digest(X, row) for row in suspects]
+    codes: Indices = pd.factorize(keys)[0]
     counts = np.bincount(codes)
     n_pairs = int((counts * (counts - 1)).sum()) // 2
     # In a table of a few yes/no columns, different samples often match: those are not copies.

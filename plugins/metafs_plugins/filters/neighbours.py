@@ -31,8 +31,16 @@ class Neighbourhood:
             self._sparse = X @ sparse.diags_array(1 / np.where(spans > 0, spans, 1))
             self._sparse.sum_duplicates()
         else:
-            strips = [training.X[:, i : i + _STRIP] for i in range(0, n_columns, _STRIP)]
-            self._strips = on_threads(_unit_range, strips, self._n_jobs)
+            # Rows of zeros fill the last tile. One allocation is far quicker than one a strip.
+            height = self._n_rows + -self._n_rows % _TILE
+            memory = np.zeros(height * n_columns, dtype=np.float32)
+
+            def scaled(start: int) -> Floats:
+                strip = memory[start * height : (start + _STRIP) * height].reshape(height, -1)
+                _unit_range(training.X[:, start : start + _STRIP], strip[: self._n_rows])
+                return strip
+
+            self._strips = on_threads(scaled, range(0, n_columns, _STRIP), self._n_jobs)
 
     def nearest(
         self, classes: Indices, k: int, one_miss_class: bool = False
@@ -92,13 +100,11 @@ class Neighbourhood:
         return totals
 
 
-def _unit_range(columns: Floats) -> Floats:
-    """Scaled to [0, 1], in float32, with rows of zeros to fill the last tile."""
+def _unit_range(columns: Floats, out: Floats) -> None:
     low = columns.min(axis=0)
     spans = columns.max(axis=0) - low
-    scaled = np.zeros((len(columns) + -len(columns) % _TILE, columns.shape[1]), dtype=np.float32)
-    np.divide(columns - low, np.where(spans > 0, spans, 1), out=scaled[: len(columns)])
-    return scaled
+    shifted = np.subtract(columns, low, out=out if columns.dtype == out.dtype else None)
+    np.divide(shifted, np.where(spans > 0, spans, 1), out=out)
 
 
 @compiled(fastmath=True)
@@ -149,11 +155,23 @@ def _find_nearest(
 def _add_differences(
     strip: Floats, starts: Indices, partners: Indices, weights: Floats, totals: Floats, sums: Floats
 ) -> None:
+    """Four pairs at a time, since loading and storing the sums costs more than adding to them."""
     for row in range(len(starts) - 1):
-        for pair in range(starts[row], starts[row + 1]):
-            other, weight = partners[pair], weights[pair]
+        last = starts[row + 1] - 1
+        for i in range(starts[row], last + 1, _TILE):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a, b, c, d = partners[i], partners[j], partners[k], partners[m]
+            # Past the last pair, it is repeated with no weight.
+            wa, wb = weights[i], weights[j] * np.float32(j > i)
+            wc, wd = weights[k] * np.float32(k > j), weights[m] * np.float32(m > k)
             for column in range(len(sums)):
-                sums[column] += weight * abs(strip[row, column] - strip[other, column])
+                value = strip[row, column]
+                sums[column] += (
+                    wa * abs(value - strip[a, column])
+                    + wb * abs(value - strip[b, column])
+                    + wc * abs(value - strip[c, column])
+                    + wd * abs(value - strip[d, column])
+                )
         for column in range(len(sums)):
             totals[column] += sums[column]
             sums[column] = 0

@@ -11,6 +11,8 @@ from metafs import Training, compiled
 from metafs.arrays import Array, Floats
 from metafs_plugins.filters.ranking import by_column_blocks, weighted_rows
 
+_CHUNK = 512
+
 
 class States:
     """Each column as low, middle or high: cut at its mean +- `cut` standard deviations.
@@ -24,15 +26,15 @@ class States:
         counts = np.arange(len(training.y) + 1)
         self._count_terms = xlogy(counts, counts)
         blocks = by_column_blocks(lambda block: _cut(block, self._weights, cut), training)
-        self._planes = np.concatenate([planes for planes, _ in blocks])
-        self._masses = np.concatenate([masses for _, masses in blocks])
+        self._planes = np.concatenate([planes for planes, _ in blocks], axis=-1)
+        self._masses = np.concatenate([masses for _, masses in blocks], axis=-1)
         self._terms = self._margin_terms(self._masses)
         if training.task == "classification":
             members = np.unique(training.y)[1:, None] == training.y
-            self._target = _pack(members), members @ self._weights
+            self._target = _pack(members).T.copy(), members @ self._weights
         else:
             planes, masses = _cut(training.y.astype(np.float64)[:, None].copy(), self._weights, cut)
-            self._target = planes[0], masses[0]
+            self._target = planes[..., 0], masses[:, 0]
 
     def relevance(self) -> Floats:
         """I(f; y) of every column f, in bits."""
@@ -40,7 +42,7 @@ class States:
 
     def redundancy(self, column: int) -> Floats:
         """I(f; column) of every column f, in bits."""
-        return self._information(self._planes[column], self._masses[column])
+        return self._information(self._planes[..., column].copy(), self._masses[:, column].copy())
 
     def _information(self, planes: Array, masses: Floats) -> Floats:
         """N I(a; b) = sum n_ab ln n_ab - sum n_a ln n_a - sum n_b ln n_b + N ln N."""
@@ -55,8 +57,8 @@ class States:
         return np.asarray(terms)
 
     def _margin_terms(self, masses: Floats) -> Floats:
-        rest = np.maximum(self._weights.sum() - masses.sum(axis=-1), 0)
-        return np.asarray(xlogy(masses, masses).sum(axis=-1) + xlogy(rest, rest))
+        rest = np.maximum(self._weights.sum() - masses.sum(axis=0), 0)
+        return np.asarray(xlogy(masses, masses).sum(axis=0) + xlogy(rest, rest))
 
 
 def _pack(members: Array) -> Array:
@@ -65,7 +67,7 @@ def _pack(members: Array) -> Array:
 
 
 def _cut(block: Floats, weights: Floats, cut: float) -> tuple[Array, Floats]:
-    """(columns, 2, words) planes of the low and high states, and (columns, 2) their weights."""
+    """(words, 2, columns) planes of the low and high states, and (2, columns) their weights."""
     block -= block[0].copy()  # A constant column becomes exactly zero.
     block -= weights @ block / weights.sum()
     limit = cut * np.sqrt(np.einsum("i,ij,ij->j", weights, block, block) / weights.sum())
@@ -73,7 +75,7 @@ def _cut(block: Floats, weights: Floats, cut: float) -> tuple[Array, Floats]:
     masses = np.zeros((2, block.shape[1]))
     # A value on the limit belongs to the middle, whichever way the limit was rounded.
     _fill_planes(block, limit * (1 + 1e-12), weights, planes, masses)
-    return planes.T.copy(), masses.T.copy()
+    return planes, masses
 
 
 @compiled
@@ -100,21 +102,36 @@ def _counted_terms(
     planes: Array, masses: Floats, other: Array, other_masses: Floats, count_terms: Floats
 ) -> Floats:
     """For each column, the sum of n ln n over its table against the other variable."""
-    terms = np.empty(len(planes))
-    for column in range(len(planes)):
-        low_left, high_left = int(masses[column, 0]), int(masses[column, 1])
+    n_columns = planes.shape[2]
+    terms = np.empty(n_columns)
+    # One row for each of the other's states; the last is what the others leave.
+    low = np.empty((other.shape[1] + 1, _CHUNK), np.uint32)
+    high = np.empty((other.shape[1] + 1, _CHUNK), np.uint32)
+    for start in range(0, n_columns, _CHUNK):
+        totals = terms[start : start + _CHUNK]
+        low_masses, high_masses = masses[0, start:], masses[1, start:]
+        for i in range(len(totals)):
+            totals[i], low[-1, i], high[-1, i] = 0, low_masses[i], high_masses[i]
         left = len(count_terms) - 1
-        total = 0.0
-        for state in range(len(other)):
-            low = high = 0
-            for word in range(other.shape[1]):
-                low += _count_ones(planes[column, 0, word] & other[state, word])
-                high += _count_ones(planes[column, 1, word] & other[state, word])
-            size = int(other_masses[state])
-            total += count_terms[low] + count_terms[high] + count_terms[size - low - high]
-            low_left, high_left, left = low_left - low, high_left - high, left - size
-        total += count_terms[low_left] + count_terms[high_left]
-        terms[column] = total + count_terms[left - low_left - high_left]
+        for state in range(len(low)):
+            lows, highs, size = low[state], high[state], left
+            if state < other.shape[1]:
+                size = int(other_masses[state])
+                for i in range(len(totals)):
+                    lows[i] = highs[i] = 0
+                for word in range(len(other)):
+                    bits = other[word, state]
+                    low_plane, high_plane = planes[word, 0, start:], planes[word, 1, start:]
+                    for i in range(len(totals)):
+                        lows[i] += _count_ones(low_plane[i] & bits)
+                        highs[i] += _count_ones(high_plane[i] & bits)
+                for i in range(len(totals)):
+                    low[-1, i] -= lows[i]
+                    high[-1, i] -= highs[i]
+            left -= size
+            for i in range(len(totals)):
+                middle = np.uint32(size - lows[i] - highs[i])
+                totals[i] += count_terms[lows[i]] + count_terms[highs[i]] + count_terms[middle]
     return terms
 
 
@@ -123,14 +140,14 @@ def _weighted_terms(
     planes: Array, masses: Floats, other: Array, other_masses: Floats, weights: Floats
 ) -> Floats:
     """The same for rows that weigh differently, where counting bits is not enough."""
-    terms = np.empty(len(planes))
+    terms = np.empty(planes.shape[2])
     everything = weights.sum()
-    for column in range(len(planes)):
-        low_left, high_left, left = masses[column, 0], masses[column, 1], everything
+    for column in range(len(terms)):
+        low_left, high_left, left = masses[0, column], masses[1, column], everything
         total = 0.0
-        for state in range(len(other)):
-            low = _shared_weight(planes[column, 0], other[state], weights)
-            high = _shared_weight(planes[column, 1], other[state], weights)
+        for state in range(other.shape[1]):
+            low = _shared_weight(planes[:, 0, column], other[:, state], weights)
+            high = _shared_weight(planes[:, 1, column], other[:, state], weights)
             total += _term(low) + _term(high) + _term(other_masses[state] - low - high)
             low_left, high_left, left = low_left - low, high_left - high, left - other_masses[state]
         total += _term(low_left) + _term(high_left)
