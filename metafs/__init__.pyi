@@ -53,3 +53,10 @@ from .bridges.pymoo import to_pymoo as to_pymoo
 from .bridges.pymoo_stage import PymooStage as PymooStage
 from .scoring.validation import seeded as seeded
 from .scoring.workers import on_threads as on_threads
+from .runs.capture import check_storable as check_storable
+from .runs.folder import check_run_folder as check_run_folder
+from .runs.prediction import Prediction as Prediction
+from .runs.run import Run as Run
+from .runs.run import open_run as open_run
+from .runs.run import predict as predict
+from .runs.saving import save_run as save_run

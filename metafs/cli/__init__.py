@@ -6,6 +6,8 @@ import typer
 
 from metafs.cli.catalogue import list_components, show
 from metafs.cli.check import check
+from metafs.cli.select import select
+from metafs.cli.predict import predict
 from metafs.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(select)
+app.command()(predict)
 app.command("list")(list_components)
 app.command()(show)
 app.command()(check)

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,9 +15,7 @@ from metafs.errors import unknown
 
 if TYPE_CHECKING:
     from metafs.data.dataset import Dataset
-    from metafs.selection.feature_selector import FeatureSelector
-
-_RESUME_FOLDER = "unfinished-scores"
+    from metafs.selection.selector import FeatureSelector
 
 
 def _option(metavar: str, text: str, **settings: Any) -> Any:
@@ -54,7 +53,7 @@ def select(
     """Choose a panel of features, and measure how well that does on unseen samples."""
     import metafs
     from metafs.cli.select_display import print_result
-    from metafs.runs.folder import unused_folder
+    from metafs.reports import selection_report
 
     load_plugins(plugin)
     n_jobs = metafs.usable_jobs(-1 if jobs is None else jobs)
@@ -71,10 +70,7 @@ def select(
     if recipe is not None:
         selector.set_params(recipe=recipe)
     selector.resolved_recipe()  # A mistake in it shows before a large file is read.
-    if out is None:
-        out = Path(f"{Path(file).name.partition('.')[0]}-panel")
-        out = out if overwrite else unused_folder(out)
-    metafs.check_run_folder(out, overwrite=overwrite)
+    metafs.check_run_folder(out or _default_folder(file, overwrite), overwrite=overwrite)
 
     data = data_options.load(file)
     console().print(str(data.summary))
@@ -82,7 +78,7 @@ def select(
     _check_assessable(data, folds, positive, seed)
     metafs.check_storable(selector, data)
 
-    store = out / _RESUME_FOLDER
+    store = (out or Path()) / _store_name(file, selector)
     with metafs.remember_scores(store):
         _search(selector, data)
     with progress_bar("Assessing on unseen samples") as progress:
@@ -103,15 +99,35 @@ def select(
             progress=progress,
         )
     command = shlex.join(["metafs", *sys.argv[1:]])
-    details = {"command": command, "data_options": data_options.to_dict()}
+    files = {"report.html": selection_report(selector, assessment, data, command=command)}
+    # Named only now, in case another run has finished meanwhile.
+    out = out or _default_folder(file, overwrite)
     run = metafs.save_run(
-        out, selector, data, assessment=assessment, details=details, overwrite=overwrite
+        out,
+        selector,
+        data,
+        assessment=assessment,
+        details={"command": command, "data_options": data_options.to_dict()},
+        files=files,
+        overwrite=overwrite,
     )
     shutil.rmtree(store, ignore_errors=True)
-    print_result(run.panel, assessment)
-    metafs.write_selection_report(out / "report.html", selector, assessment, data, command=command)
+    print_result(run.panel["feature"].tolist(), selector, assessment, data)
     console().print(f"\nWritten to {out}: report.html, panel.csv, result.json and the model.")
     console().print(f"For new samples: {shlex.join(['metafs', 'predict', str(out), 'FILE'])}")
+
+
+def _default_folder(file: str, overwrite: bool) -> Path:
+    from metafs.runs.folder import unused_folder
+
+    base = Path(f"{Path(file).name.partition('.')[0]}-panel")
+    return base if overwrite else unused_folder(base)
+
+
+def _store_name(file: str, selector: "FeatureSelector") -> str:
+    """The same when a command is run again, and apart from that of other runs under way."""
+    settings = selector.get_params(deep=False) | {"n_jobs": None}
+    return f"metafs-unfinished-{sha256(repr((file, settings)).encode()).hexdigest()[:8]}"
 
 
 def _columns(given: list[str], data: "Dataset") -> list[int] | None:

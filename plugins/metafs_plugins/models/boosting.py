@@ -10,6 +10,8 @@ from scipy import sparse
 from metafs import Model, Training
 from metafs.arrays import Array, Floats
 from metafs.errors import require_extra
+from metafs.layers import Booster as StoredBooster
+from metafs.layers import Layer
 from metafs_plugins.models.outputs import Classifier, Learner, Regressor
 
 
@@ -46,6 +48,9 @@ class _Boosted(Learner):
         self.sparse_ = sparse.issparse(X)
         trees.fit(self._table(X), y, sample_weight=sample_weight)
         self.booster_ = np.frombuffer(trees.get_booster().save_raw("ubj"), dtype=np.uint8)
+
+    def _output_layers(self) -> list[Layer]:
+        return [StoredBooster(model=self.booster_, zero_is_missing=self.sparse_)]
 
     def _outputs(self, X: Any) -> Floats:
         require_extra("xgboost", "xgboost", "This stored model")

@@ -10,6 +10,7 @@ from scipy import sparse
 from metafs import Model, Training
 from metafs.arrays import Array, Floats
 from metafs.errors import require_extra
+from metafs.layers import Layer, Linear, Memory
 from metafs_plugins.models.outputs import Classifier, Learner, Regressor
 
 _ROWS_AT_ONCE = 256
@@ -95,6 +96,15 @@ class _Network(Learner):
         with torch.no_grad():
             starts = range(0, X.shape[0], _ROWS_AT_ONCE)
             return np.vstack([self._forward(layers, X[i : i + _ROWS_AT_ONCE]) for i in starts])
+
+    def _output_layers(self) -> list[Layer]:
+        shapes = [tuple(parameter.shape) for parameter in self._layers().parameters()]
+        parts = np.split(self.weights_, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+        inputs, recurrent, first, second, weights, offset = map(np.reshape, parts, shapes)
+        return [
+            Memory(inputs=inputs, recurrent=recurrent, offset=first + second),
+            Linear(weights=weights, offset=offset),
+        ]
 
     def _layers(self) -> Any:
         from torch import nn

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metafs.arrays import Array, Floats
+from metafs.layers import Activation, Layer, Scale
 
 
 class Learner(BaseEstimator, ABC):  # type: ignore[misc]
@@ -22,6 +23,10 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _outputs(self, X: Any) -> Floats:
         """(n, k) logits; or (n, 1), the second class's logit or the standardised target."""
+
+    @abstractmethod
+    def _output_layers(self) -> list[Layer]:
+        """`_outputs` as a run folder stores it."""
 
     def _checked_outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -49,6 +54,9 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         codes = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[codes])
 
+    def stored_layers(self) -> list[Layer]:
+        return [*self._output_layers(), Activation(function="softmax")]
+
 
 class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -59,3 +67,6 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         return self._checked_outputs(X)[:, 0] * self.spread_ + self.centre_
+
+    def stored_layers(self) -> list[Layer]:
+        return [*self._output_layers(), Scale(multiply=self.spread_, add=self.centre_)]

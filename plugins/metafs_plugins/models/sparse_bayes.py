@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from metafs import InputError, Model, Training
 from metafs.arrays import Array, Floats
 from metafs.errors import require_extra
+from metafs.layers import Kernel, Layer, Linear
 from metafs_plugins.models.outputs import Classifier, Learner, Regressor
 
 
@@ -49,6 +50,10 @@ class _Relevance(Learner):
             raise InputError("The solver of the model 'sbl' failed on these data. Try 'svm'.")
         self.vectors_ = machine.relevance_vectors_
         self.weights_ = np.atleast_2d(machine.dual_coef_)
+
+    def _output_layers(self) -> list[Layer]:
+        vectors = self.vectors_.reshape(-1, self.n_features_in_)
+        return [Kernel(vectors=vectors, gamma=self.gamma_), Linear(weights=self.weights_)]
 
     def _outputs(self, X: Any) -> Floats:
         if not len(self.vectors_):

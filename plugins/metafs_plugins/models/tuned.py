@@ -64,6 +64,9 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return np.asarray(self.best_estimator_.predict(X))
 
+    def stored_layers(self) -> list[Any]:
+        return [self.best_estimator_]
+
 
 class TunedSVC(ClassifierMixin, _Tuned):  # type: ignore[misc]
     task = "classification"
