@@ -60,3 +60,5 @@ from .runs.run import Run as Run
 from .runs.run import open_run as open_run
 from .runs.run import predict as predict
 from .runs.saving import save_run as save_run
+from . import plots as plots
+from . import reports as reports

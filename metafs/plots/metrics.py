@@ -1,0 +1,69 @@
+"""How each metric is named and written."""
+
+from math import isfinite
+
+_SHARES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "error_rate": "error rate",
+    "precision": "precision",
+    "recall": "sensitivity",
+    "specificity": "specificity",
+    "fnr": "false negative rate",
+    "fpr": "false positive rate",
+    "majority_rate": "majority-class rate",
+}
+_INDICES = {"f1": "F1", "mcc": "MCC", "auc": "AUC", "r2": "R²"}
+_NAMES = _SHARES | _INDICES | {"rmse": "RMSE", "mae": "MAE", "cost": "best cost"}
+LEVEL = 0.05
+UNKNOWN = "\N{EN DASH}"
+
+
+def is_share(metric: str) -> bool:
+    return metric in _SHARES
+
+
+def metric_name(metric: str) -> str:
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+def metric_title(metric: str) -> str:
+    name = metric_name(metric)
+    return name[:1].upper() + name[1:]
+
+
+def number(value: float | None, form: str = ",.4g") -> str:
+    if value is None or not isfinite(value):
+        return UNKNOWN
+    return format(value, form).replace("-", "\N{MINUS SIGN}")
+
+
+def written(metric: str, value: float | None) -> str:
+    """A value of this metric. One just short of perfect is not rounded up to it."""
+    if metric not in _SHARES | _INDICES:
+        return number(value)
+    if value is not None and 0.999 < value < 1 - 1e-9:
+        value = 0.999
+    return number(value, "z.1%" if is_share(metric) else "z.3f")
+
+
+def written_range(metric: str, low: float, high: float) -> str:
+    if not (isfinite(low) and isfinite(high)):
+        return UNKNOWN
+    return f"{written(metric, low)} to {written(metric, high)}"
+
+
+def written_difference(metric: str, value: float) -> str:
+    """With its sign; between shares, in percentage points."""
+    if is_share(metric):
+        return number(100 * value, "+z.1f")
+    return number(value, "+z.3f" if metric in _INDICES else "+,.4g")
+
+
+def written_p(p: float) -> str:
+    # Rounding must not carry a value across 0.05.
+    return "< 0.001" if p < 0.001 else number(0.049 if 0.049 < p < 0.05 else p, ".3f")
+
+
+def stated_p(p: float) -> str:
+    return f"p {written_p(p)}" if p < 0.001 else f"p = {written_p(p)}"

@@ -1,0 +1,139 @@
+"""The chosen features: how many, how reliably, and what they look like."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from sklearn.utils.validation import check_is_fitted
+
+from metafs.arrays import Floats
+from metafs.assessment.result import Assessment
+from metafs.errors import InputError
+from metafs.plots import style
+from metafs.plots.metrics import metric_name
+from metafs.plots.text import labels
+from metafs.selection.checks import checked_table, checked_target
+from metafs.selection.missing import dense
+from metafs.selection.selector import FeatureSelector
+
+MOST_BARS, MOST_ROWS, MOST_SAMPLES = 20, 40, 1000
+_Z_LIMIT = 2.5
+
+
+def plot_frequency(
+    assessment: Assessment,
+    ax: Axes | None = None,
+    *,
+    selector: FeatureSelector | None = None,
+    top: int = MOST_BARS,
+) -> Axes:
+    """The features that the outer folds chose most often. `selector` marks its own panel."""
+    shares = assessment.frequency.to_numpy()
+    in_panel = np.ones(len(shares), bool) if selector is None else selector.get_support()
+    shown = np.lexsort((~in_panel, -shares))[: min(top, np.count_nonzero(shares))]
+    ax = style.row_axes(ax, list(assessment.frequency.index[shown]), 0.21)
+    for inside, colour, label in (
+        (True, style.BLUE, "In the final panel"),
+        (False, style.PALE, "Not in it"),
+    ):
+        if len(rows := np.flatnonzero(in_panel[shown] == inside)):
+            ax.barh(rows, shares[shown[rows]], 0.68, color=colour, label=label)
+    ax.set_xlim(0, 1)
+    style.scale(ax.xaxis, f"Share of the {len(assessment.supports)} folds that chose it", "recall")
+    if selector is not None:
+        style.legend_below(ax)
+    return ax
+
+
+def plot_size_curve(selector: FeatureSelector, ax: Axes | None = None) -> Axes:
+    """The scores that settled the panel's size; for a single search, its own best at each size."""
+    check_is_fitted(selector)
+    ax = style.axes(ax)
+    # Plain decimals, so that neither kind of score is taken for the accuracy.
+    if (curve := selector.size_curve_) is not None:
+        low, high = (curve["score"] + sign * curve["standard_error"] for sign in (-1, 1))
+        ax.fill_between(curve["size"], low, high, color=style.BLUE, alpha=0.13, linewidth=0)
+        title = f"Tuning score ({metric_name(selector.size_metric_)})"
+    else:
+        curve, title = selector.front_, "Search's own score (optimistic)"
+    ax.plot(curve["size"], curve["score"], "o-", color=style.BLUE, markersize=4)
+    chosen = selector.n_features_
+    label = f"Chosen size: {chosen:,}"
+    ax.axvline(chosen, color=style.ORANGE, linewidth=1.3, linestyle="--", label=label, zorder=1)
+    style.size_scale(ax, [*curve["size"], chosen])
+    style.scale(ax.yaxis, title)
+    ax.legend(loc="lower right", fontsize="small", edgecolor="none")
+    return ax
+
+
+def plot_heatmap(
+    selector: FeatureSelector,
+    X: Any,
+    y: Any,
+    ax: Axes | None = None,
+    *,
+    feature_names: Any = None,
+    top: int = MOST_ROWS,
+) -> Axes:
+    """Z-scores of the panel's best features, with the samples in order of class or target."""
+    scores, target, classes = panel_scores(selector, X, y, top)
+    panel = selector.panel_.head(top)
+    names = panel["feature"] if feature_names is None else np.asarray(feature_names)[panel.column]
+    rows = np.argsort(peaks(scores, target, classes), kind="stable")
+    samples = np.argsort(target, kind="stable")
+    samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_SAMPLES), dtype=int)]
+    n, k = len(samples), len(rows)
+
+    ax = style.axes(ax, 10.8, 1.1 + 0.19 * k, grid=None)
+    look: dict[str, Any] = {"aspect": "auto", "interpolation": "none"}
+    cells = scores[np.ix_(samples, rows)].T
+    image = ax.imshow(cells, "RdBu_r", vmin=-_Z_LIMIT, vmax=_Z_LIMIT, **look)
+    strip = (-0.5, n - 0.5, -0.75, -1.55)
+    if classes is None:
+        ax.imshow(target[None, samples], "viridis", extent=strip, **look)
+        ends = f"{target.min():.4g} to {target.max():.4g}"
+        ax.set_xlabel(f"Samples, in order of the target from {ends}")
+    else:
+        colours = [style.colour(code) for code in range(len(classes))]
+        limits: dict[str, Any] = {"vmin": -0.5, "vmax": len(classes) - 0.5}
+        ax.imshow(target[None, samples], ListedColormap(colours), extent=strip, **look, **limits)
+        ax.vlines(np.flatnonzero(np.diff(target[samples])) + 0.5, -1.55, k - 0.5, color="white")
+        ax.set_xlabel("Samples, by class")
+        if len(classes) <= style.MOST_NAMED:
+            keys = [Patch(color=colour) for colour in colours]
+            style.legend_below(ax, columns=6, points=20, handles=keys, labels=labels(classes, 16))
+    ax.set_yticks(range(k), labels(np.asarray(names)[rows], 32))
+    ax.set(xticks=[], xlim=(-0.5, n - 0.5), ylim=(k - 0.5, -1.55))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    height = min(1, 8 / (k + 1))
+    key = ax.inset_axes((1.015, 1 - height, 0.013, height))
+    ax.figure.colorbar(image, cax=key, ticks=[-2, 0, 2], label="z-score").outline.set_linewidth(0)
+    return ax
+
+
+def panel_scores(
+    selector: FeatureSelector, X: Any, y: Any, top: int | None = None
+) -> tuple[Floats, Any, Any]:
+    """Z-scores of the panel's columns, best first; the target, as codes if any; the classes."""
+    check_is_fitted(selector)
+    table = checked_table(X)
+    if table.shape[1] != selector.n_features_in_:
+        raise InputError(
+            f"X has {table.shape[1]:,} features, but the selector was fitted on "
+            f"{selector.n_features_in_:,}. Pass all the original columns."
+        )
+    target, classes = checked_target(y, table.shape[0], selector.task_)
+    values = pd.DataFrame(dense(table[:, selector.panel_["column"].to_numpy()[:top]]), dtype=float)
+    spread = values.std(ddof=0)
+    return ((values - values.mean()) / spread.where(spread > 0, 1)).to_numpy(), target, classes
+
+
+def peaks(scores: Floats, target: Any, classes: Any) -> Any:
+    """For each column, the code of the class with the highest mean; or 1 if it rises with y."""
+    if classes is None:
+        return ((target - target.mean()) @ np.nan_to_num(scores) > 0).astype(int)
+    return pd.DataFrame(scores).groupby(target).mean().fillna(-np.inf).to_numpy().argmax(axis=0)

@@ -1,0 +1,233 @@
+"""What a study shows, in words that claim no more than its tests do."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from metafs.data.wording import count
+from metafs.plots.metrics import (
+    LEVEL,
+    is_share,
+    metric_name,
+    metric_title,
+    number,
+    stated_p,
+    written,
+    written_difference,
+    written_range,
+)
+from metafs.plots.study import method_names
+from metafs.plots.text import shortened
+from metafs.reports.page import Answer, Card, series
+from metafs.reports.verdicts import BETTER, UNCLEAR, WORSE, across_datasets, within_datasets
+
+if TYPE_CHECKING:
+    from metafs.studies.comparison import Comparison
+
+# Wilcoxon's test cannot reach 5% with fewer pairs, and rank tests are rough.
+_ENOUGH_PAIRS = 6
+
+
+def answer(comparison: "Comparison") -> Answer:
+    several = len(comparison.datasets) > 1
+    verdicts = across_datasets(comparison) if several else within_datasets(comparison)
+    findings = {}
+    for model, rows in verdicts.groupby("model", sort=False):
+        topic = f"Judged by {model}" if len(comparison.models) > 1 else "What the tests show"
+        findings[topic] = _friedman(comparison, model) + _outcomes(comparison, rows)
+    if several:
+        findings[f"Within each {unit(comparison)}"] = _within(comparison)
+    findings["Best as observed"] = _best_rank(comparison) if several else _best_score(comparison)
+    findings["Against the controls"] = _controls(comparison, verdicts)
+    findings["Optimistic protocol"] = _optimism(comparison)
+    return Answer(
+        _headline(comparison, verdicts),
+        findings,
+        _cautions(comparison),
+        _cards(comparison, verdicts),
+        supported=bool((verdicts["verdict"] != UNCLEAR).any()),
+    )
+
+
+def unit(comparison: "Comparison") -> str:
+    return "problem" if comparison.kind == "function" else "data set"
+
+
+def _names(comparison: "Comparison", methods: Iterable[str], most: int = 8) -> str:
+    return series(shortened(method_names(comparison, methods), 48), most)
+
+
+def _reference(comparison: "Comparison") -> str:
+    return _names(comparison, [comparison.reference])
+
+
+def _with(verdicts: pd.DataFrame, verdict: str) -> pd.Series:
+    return verdicts["method"][verdicts["verdict"] == verdict]
+
+
+def _honest(comparison: "Comparison") -> pd.DataFrame:
+    rows = comparison.summary
+    return rows[(rows["protocol"] != "optimistic") & rows["score"].notna()]
+
+
+def _headline(comparison: "Comparison", verdicts: pd.DataFrame) -> str:
+    reference = _reference(comparison)
+    if verdicts.empty:
+        if _honest(comparison).empty:
+            return "No method finished, so there is nothing to compare"
+        return f"No other method could be tested against {reference}"
+    scope = ""
+    if (n := len(comparison.datasets)) > 1:
+        scope = f" across {n} {unit(comparison)}s"
+    groups = {word: rivals for word in (BETTER, WORSE) if len(rivals := _with(verdicts, word))}
+    if not groups:
+        return f"No method is shown to be better or worse than {reference}{scope}"
+    if len(comparison.models) > 1:
+        counts = series(f"{word} in {len(rivals)}" for word, rivals in groups.items())
+        return f"Of {len(verdicts)} comparisons{scope}, {reference} is shown to do {counts}"
+    claims = [f"{word} than {_names(comparison, rivals, 3)}" for word, rivals in groups.items()]
+    headline = f"{reference} does {', but '.join(claims)}{scope}"
+    if len(rest := _with(verdicts, UNCLEAR)):
+        others = _names(comparison, rest) if len(rest) <= 2 else f"the other {len(rest)}"
+        headline += f"; against {others}, no difference is shown"
+    return headline
+
+
+def _friedman(comparison: "Comparison", model: str) -> str:
+    tests = comparison.friedman[comparison.friedman["model"] == model]
+    if tests.empty:
+        return ""
+    p = tests["p_value"].iloc[0]
+    finds = "finds that the methods differ" if p < LEVEL else "finds no difference in rank"
+    return f"Friedman's test {finds} ({stated_p(p)}). "
+
+
+def _outcomes(comparison: "Comparison", rows: pd.DataFrame) -> str:
+    phrases = {BETTER: "does better than", WORSE: "does worse than"}
+    phrases[UNCLEAR] = "is not shown to differ from"
+    claims = [
+        f"{phrase} {_names(comparison, rivals)}"
+        for verdict, phrase in phrases.items()
+        if len(rivals := _with(rows, verdict))
+    ]
+    return f"At the 5% level, {_reference(comparison)} {'; it '.join(claims)}."
+
+
+def _within(comparison: "Comparison") -> str:
+    if (rows := within_datasets(comparison)).empty:
+        return ""
+    better, worse = (len(_with(rows, verdict)) for verdict in (BETTER, WORSE))
+    return (
+        f"Of {count(len(rows), 'comparison')} on one {unit(comparison)} at a time, "
+        f"{_reference(comparison)} is shown to do better in {better} and worse in {worse}. "
+        f"These tests are corrected within each {unit(comparison)}, not across them."
+    )
+
+
+def _best_score(comparison: "Comparison") -> str:
+    rows, metric = _honest(comparison), comparison.metric
+    if len(rows) < 2:
+        return ""
+    score = rows["score"].max() if comparison.higher_is_better else rows["score"].min()
+    best = rows[(rows["score"] - score).abs() <= 1e-12 * abs(score)]
+    names = shortened(method_names(comparison, best["method"]), 48)
+    if len(comparison.models) > 1:
+        names = [f"{name} with {model}" for name, model in zip(names, best["model"], strict=True)]
+    kind = "mean" if comparison.kind == "function" else "nested"
+    return (
+        f"The {'highest' if comparison.higher_is_better else 'lowest'} {kind} {metric_name(metric)}"
+        f" is {written(metric, score)}, from {series(names)}. Coming first is not a test, and the "
+        "best of several figures is flattered by chance."
+    )
+
+
+def _best_rank(comparison: "Comparison") -> str:
+    claims = []
+    for model, rows in comparison.ranks.groupby("model", sort=False):
+        rank = rows["mean_rank"].min()
+        judge = f" with {model}" if len(comparison.models) > 1 else ""
+        best = _names(comparison, rows["method"][rows["mean_rank"] == rank], 4)
+        claims.append(f"{best}{judge} ({rank:.2f} among {len(rows)} methods)")
+    if not claims:
+        return ""
+    return f"The best mean rank goes to {'; '.join(claims)}. Coming first is not a test."
+
+
+def _controls(comparison: "Comparison", verdicts: pd.DataFrame) -> str:
+    controls = comparison.methods["method"][comparison.methods["control"].astype(bool)]
+    claims = []
+    for method, rows in verdicts[verdicts["method"].isin(controls)].groupby("method", sort=False):
+        parts = []
+        for verdict in (BETTER, WORSE):
+            if len(models := rows["model"][rows["verdict"] == verdict]):
+                judges = f" with {series(models)}" if len(comparison.models) > 1 else ""
+                parts.append(f"does {verdict}{judges}")
+        outcome = " and ".join(parts) or "is not shown to do better or worse"
+        claims.append(
+            f"Against {_names(comparison, [method])}, {_reference(comparison)} {outcome}."
+        )
+    return " ".join(claims)
+
+
+def _optimism(comparison: "Comparison") -> str:
+    rows, keys = comparison.summary, ["dataset", "method", "model"]
+    optimistic = rows[rows["protocol"] == "optimistic"].set_index(keys)["score"]
+    gaps = (optimistic - _honest(comparison).set_index(keys)["score"]).dropna()
+    if gaps.empty:
+        return ""
+    metric = comparison.metric
+    gap = written_difference(metric, gaps.mean()) + " points" * is_share(metric)
+    return (
+        f"Selecting on all samples before cross-validating shifts the figures by {gap} on average. "
+        "That protocol lets test samples into the selection, so it is no estimate of performance, "
+        "and no test or ranking here uses it."
+    )
+
+
+def _cards(comparison: "Comparison", verdicts: pd.DataFrame) -> list[Card]:
+    cards, metric, name = [], comparison.metric, shortened([_reference(comparison)], 24)[0]
+    own = _honest(comparison).query("method == @comparison.reference")
+    ranks = comparison.ranks[comparison.ranks["method"] == comparison.reference]
+    if len(ranks) == 1 == len(comparison.models):
+        detail = f"among {len(comparison.ranks)} methods; 1 is best"
+        cards.append(
+            Card(f"Mean rank of {name}", number(ranks["mean_rank"].iloc[0], ".2f"), detail)
+        )
+    elif len(own) == 1 == len(comparison.datasets) == len(comparison.models):
+        row = own.iloc[0]
+        kind = ", mean" if comparison.kind == "function" else ", nested"
+        interval = f"95% interval {written_range(metric, row['low'], row['high'])}"
+        label = f"{metric_title(metric)} of {name}{kind}"
+        cards.append(Card(label, written(metric, row["score"]), interval))
+    if len(verdicts):
+        labels = {BETTER: f"{name} does better", UNCLEAR: "No difference shown"}
+        labels[WORSE] = f"{name} does worse"
+        detail = f"of {count(len(verdicts), 'comparison')}"
+        cards += [Card(label, str(len(_with(verdicts, v))), detail) for v, label in labels.items()]
+    return cards
+
+
+def _cautions(comparison: "Comparison") -> list[str]:
+    cautions, methods = [], comparison.methods
+    if len(failures := comparison.failures):
+        cautions.append(
+            f"{count(len(failures), 'unit')} of work failed, in "
+            f"{_names(comparison, failures['method'].unique(), 4)}. A figure that lacks a unit is "
+            "left out of the tables, tests and ranks. The errors are under Failures."
+        )
+    if len(own := methods["method"][methods["overrides"] != ""]):
+        cautions.append(f"Not on the shared settings: {_names(comparison, own)}.")
+    if len(fixed := methods["method"][methods["kind"] == "panel"]):
+        cautions.append(
+            "A fixed panel is not chosen inside the folds, so its figure is optimistic if it was "
+            f"first chosen on these samples: {_names(comparison, fixed)}."
+        )
+    if 1 < (n := len(comparison.datasets)) < _ENOUGH_PAIRS:
+        cautions.append(f"With only {n} {unit(comparison)}s, tests across them can detect little.")
+    runs = comparison.settings.get("repeats", _ENOUGH_PAIRS)
+    if comparison.kind == "function" and runs < _ENOUGH_PAIRS:
+        cautions.append(f"With only {count(runs, 'run')}, no test within a problem can reach 5%.")
+    if len(comparison.models) > 1:
+        cautions.append("Tests are corrected for the number of methods, but not of models.")
+    return cautions

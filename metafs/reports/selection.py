@@ -1,0 +1,168 @@
+"""The report of one selection."""
+
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from metafs import plots
+from metafs.assessment.result import Assessment
+from metafs.assessment.samples import Samples
+from metafs.atomic import write_atomically
+from metafs.data.dataset import Dataset, Summary
+from metafs.errors import InputError
+from metafs.plots.panel import MOST_ROWS, MOST_SAMPLES
+from metafs.reports import selection_tables as tables
+from metafs.reports.figure import Figure
+from metafs.reports.page import Block, Code, Folded, Gallery, Section, render
+from metafs.reports.selection_answer import answer
+from metafs.reports.selection_methods import methods_paragraph
+from metafs.selection.selector import FeatureSelector
+
+
+def selection_report(
+    selector: FeatureSelector,
+    assessment: Assessment | None,
+    data: Dataset | tuple[Any, Any],
+    *,
+    command: str | None = None,
+) -> str:
+    """The page, as HTML. `data`, a `Dataset` or `(X, y)`, is what `selector` was fitted on."""
+    check_is_fitted(selector)
+    data = data if isinstance(data, Dataset) else _dataset(selector, *data)
+    n_features = {selector.n_features_in_, data.X.shape[1]}
+    if len(n_features | ({len(assessment.frequency)} if assessment else set())) > 1:
+        raise InputError("The selector, the assessment and the data must have the same features.")
+    sections = []
+    if assessment is not None:
+        assessment = replace(
+            assessment, frequency=assessment.frequency.set_axis(data.feature_names)
+        )
+        sections.append(_performance(assessment))
+    sections.insert(0, _panel(selector, assessment, data))
+    sections += [_choice(selector, assessment), _methods(selector, assessment, data, command)]
+    subject = f"{data.X.shape[0]:,} samples \N{MULTIPLICATION SIGN} {data.X.shape[1]:,} features"
+    subject = " · ".join(filter(None, [Path(data.summary.source).name, subject]))
+    return render("Feature selection", subject, answer(selector, assessment, data), sections)
+
+
+def write_selection_report(
+    path: str | PathLike[str],
+    selector: FeatureSelector,
+    assessment: Assessment | None,
+    data: Dataset | tuple[Any, Any],
+    *,
+    command: str | None = None,
+) -> Path:
+    """Write `selection_report` to a file."""
+    write_atomically(Path(path), selection_report(selector, assessment, data, command=command))
+    return Path(path)
+
+
+def _dataset(selector: FeatureSelector, X: Any, y: Any) -> Dataset:
+    rows = Samples.of(X, y, task=selector.task_)
+    target = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
+    summary = Summary("", target=target, task=rows.task)
+    return Dataset(rows.X, rows.y, rows.feature_names, rows.sample_ids, None, None, summary)
+
+
+def _panel(selector: FeatureSelector, assessment: Assessment | None, data: Dataset) -> Section:
+    caption = (
+        "Red is above a feature's mean and blue below it. The features were chosen on these very "
+        "samples, so the pattern is cleaner than it will be on new ones."
+    )
+    if selector.n_features_ > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} features are shown."
+    if data.X.shape[0] > MOST_SAMPLES:
+        caption += f" {MOST_SAMPLES:,} evenly spaced samples are shown."
+    heatmap = partial(
+        plots.plot_heatmap, selector, data.X, data.y, feature_names=data.feature_names
+    )
+    figure = Figure("Heat map of the panel", caption, heatmap, wide=True)
+    return Section("The panel", [*tables.panel(selector, assessment, data), Gallery([figure])])
+
+
+def _performance(assessment: Assessment) -> Section:
+    figures = []
+
+    def add(title: str, caption: str, plot: Any) -> None:
+        figures.append(Figure(title, caption, partial(plot, assessment)))
+
+    if assessment.classes is None:
+        add("Predictions", "A perfect one lies on the dashed line.", plots.plot_predictions)
+        add("Errors", "A trend or a funnel means that they vary by range.", plots.plot_residuals)
+    else:
+        if assessment.roc is not None:
+            caption = "The nearer the top left corner, the better; the diagonal is guessing."
+            caption += " Each class is set against all the others." * (len(assessment.classes) > 2)
+            add("ROC curves", caption, plots.plot_roc)
+        caption = "Samples on the diagonal were called correctly. Shading is the share of the row."
+        if assessment.n_repeats > 1:
+            caption += f" Counts are summed over {assessment.n_repeats} repeats."
+        add("Confusion matrix", caption, plots.plot_confusion)
+    if assessment.permutation is not None:
+        add("Permutation test", "The whole procedure, on shuffled labels.", plots.plot_permutation)
+    blocks: list[Block] = [
+        "Every prediction here is of a sample that took no part in choosing the features or in "
+        "fitting the model that predicted it.",
+        tables.metrics(assessment),
+        Gallery(figures),
+    ]
+    if assessment.per_class is not None:
+        blocks.append(tables.classes(assessment.per_class))
+    return Section("Performance on unseen samples", blocks)
+
+
+def _choice(selector: FeatureSelector, assessment: Assessment | None) -> Section:
+    figures = []
+    caption = (
+        "The search's best panels at each size, scored on the samples that it searched with. "
+        "This is no estimate of performance."
+    )
+    if selector.size_curve_ is not None:
+        caption = (
+            "Scores on samples held out from the search, with one standard error. They were used "
+            "to choose the size, so they are no estimate of performance."
+        )
+    blocks: list[Block] = [Gallery(figures)]
+    if selector.n_features == "auto":
+        figures.append(Figure("Size curve", caption, partial(plots.plot_size_curve, selector)))
+    else:
+        blocks.insert(0, "The size was set beforehand, so there is no size curve.")
+    caption = (
+        "The cost that the final search minimised. A flat end means that it had stopped finding "
+        "better panels."
+    )
+    figures.append(Figure("Convergence", caption, partial(plots.plot_convergence, selector)))
+    if assessment is not None:
+        caption = (
+            "Each fold chose a panel of its own; these are the features chosen most often. "
+            "Features that carry the same signal split the vote."
+        )
+        frequency = partial(plots.plot_frequency, assessment, selector=selector)
+        figures.append(Figure("Selection frequency", caption, frequency))
+        blocks.append(Folded("The folds, one by one", [tables.folds(assessment)]))
+    if np.any(selector.result_.contributions().index != "initial"):
+        caption = (
+            "What each step of the final search spent and gained. Early gains come cheaply, "
+            "which favours the steps that run first."
+        )
+        figures.append(Figure("Search steps", caption, partial(plots.plot_contributions, selector)))
+    return Section("How it was chosen", blocks)
+
+
+def _methods(
+    selector: FeatureSelector, assessment: Assessment | None, data: Dataset, command: str | None
+) -> Section:
+    blocks: list[Block] = [*methods_paragraph(selector, assessment, data)]
+    if command:
+        blocks.append(Code(command))
+    if data.summary.source:
+        blocks.append(Folded("How the data were read", [Code(str(data.summary))]))
+    blocks.append(Folded("The recipe in full", [Code(selector.recipe_.to_toml())]))
+    return Section("Methods", blocks)

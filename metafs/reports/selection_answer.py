@@ -1,0 +1,180 @@
+"""What a selection shows, in words that claim no more than its intervals and tests do."""
+
+from math import isfinite
+
+import numpy as np
+
+from metafs.assessment.result import Assessment
+from metafs.data.dataset import Dataset
+from metafs.data.wording import count
+from metafs.plots.metrics import (
+    LEVEL,
+    metric_name,
+    metric_title,
+    number,
+    stated_p,
+    written,
+    written_range,
+)
+from metafs.plots.text import shortened
+from metafs.reports.page import Answer, Card, series
+from metafs.selection.selector import FeatureSelector
+
+_SMALL_CLASS = 10
+# Nogueira, Sechidis and Brown (2018) call less than 0.40 poor, and more than 0.75 excellent.
+_UNSTABLE, _STABLE = 0.4, 0.75
+
+
+def answer(selector: FeatureSelector, assessment: Assessment | None, data: Dataset) -> Answer:
+    panel = Card("Features in the panel", f"{selector.n_features_:,}", f"of {data.X.shape[1]:,}")
+    if assessment is None:
+        return Answer(
+            f"{_panel(selector)} was chosen, but not assessed",
+            {"Performance": "Unknown: measuring it takes nested cross-validation."},
+            _cautions(None, data),
+            [panel],
+        )
+    metric = assessment.headline
+    others = [m for m in ("balanced_accuracy", "auc", "rmse", "mae") if m in assessment.intervals]
+    shown = _metric_that_beats_guessing(assessment)
+    return Answer(
+        _headline(selector, assessment, data, shown),
+        {
+            "Against guessing": _against_guessing(assessment, shown),
+            "Against all features": _against_all_features(assessment, data),
+            "Stability": _stability(selector, assessment),
+            "How far it holds": _estimate(assessment),
+        },
+        _cautions(assessment, data),
+        [
+            _card(assessment, metric, f"{metric_title(metric)} on unseen samples"),
+            *(_card(assessment, other, metric_title(other)) for other in others),
+            panel,
+        ],
+        supported=shown is not None,
+    )
+
+
+def _metric_that_beats_guessing(assessment: Assessment) -> str | None:
+    """The first metric whose whole interval lies above chance, unless permutations disagree."""
+    test = assessment.permutation
+    if test is not None and _has_power(len(test.null)) and test.p_value > LEVEL:
+        return None
+    chances = {"r2": 0.0}
+    if assessment.classes is not None:
+        chances = {
+            "accuracy": assessment.metrics["majority_rate"],
+            "balanced_accuracy": 1 / len(assessment.classes),
+        }
+    return next((m for m, chance in chances.items() if assessment.intervals[m][0] > chance), None)
+
+
+def _has_power(n_permutations: int) -> bool:
+    return 1 / (1 + n_permutations) <= LEVEL
+
+
+def _panel(selector: FeatureSelector) -> str:
+    return f"A panel of {count(selector.n_features_, 'feature')}"
+
+
+def _headline(
+    selector: FeatureSelector, assessment: Assessment, data: Dataset, shown: str | None
+) -> str:
+    target = shortened([data.target or "the target"], 40)[0]
+    claim = f"predicts {target}"
+    if assessment.classes is not None:
+        names = shortened(assessment.classes, 24)
+        # Codes such as 0 and 1 would read as quantities.
+        named = len(names) == 2 and not any(name.lstrip("-")[:1].isdigit() for name in names)
+        claim = (
+            f"tells {names[0]} from {names[1]}" if named else f"tells {len(names)} classes apart"
+        )
+    if shown is None:
+        return f"These data do not show that the panel {claim} better than guessing"
+    share = written("accuracy", assessment.metrics[shown])
+    if assessment.classes is None:
+        return f"{_panel(selector)} explains an estimated {share} of the variance in {target}"
+    return f"{_panel(selector)} {claim} with an estimated {share} {metric_name(shown)}"
+
+
+def _card(assessment: Assessment, metric: str, label: str) -> Card:
+    interval = written_range(metric, *assessment.intervals[metric])
+    return Card(label, written(metric, assessment.metrics[metric]), f"95% interval {interval}")
+
+
+def _estimate(assessment: Assessment) -> str:
+    return (
+        f"The estimate comes from repeating the whole selection {len(assessment.supports)} times, "
+        "each time predicting samples that it had not seen. It applies to new samples like these, "
+        "and does not replace a test on an independent cohort."
+    )
+
+
+def _against_guessing(assessment: Assessment, shown: str | None) -> str:
+    if assessment.classes is None:
+        text = "Always guessing the mean gives an R² of 0"
+    else:
+        rate = written("accuracy", assessment.metrics["majority_rate"])
+        text = f"Always guessing the commonest class is right {rate} of the time"
+    metric = assessment.headline
+    if assessment.intervals[metric][0] > assessment.metrics.get("majority_rate", 0):
+        text += ", which is below the panel's whole interval."
+    else:
+        text += f", and the panel's {metric_name(metric)} is not shown to be higher."
+    if shown == "balanced_accuracy":
+        chance = written(shown, 1 / len(assessment.classes or ()))
+        text += f" With each class counted equally, it does beat the {chance} of guessing."
+    if (test := assessment.permutation) is not None:
+        as_good = round(test.p_value * (1 + len(test.null))) - 1
+        text += (
+            f" With the labels shuffled, {as_good:,} of {count(len(test.null), 'run')} did as well "
+            f"({stated_p(test.p_value)})."
+        )
+        text += "" if _has_power(len(test.null)) else " So few runs cannot reach significance."
+    return text
+
+
+def _against_all_features(assessment: Assessment, data: Dataset) -> str:
+    if (baseline := assessment.baseline) is None:
+        return ""
+    metric = assessment.headline
+    (low, high), (all_low, all_high) = assessment.intervals[metric], baseline.intervals[metric]
+    verdict = "The intervals overlap, so they do not show either to be better."
+    if low > all_high or high < all_low:
+        better = "the panel" if low > all_high else "using all of them"
+        verdict = f"The intervals do not overlap: {better} does better."
+    return (
+        f"With all {count(data.X.shape[1], 'feature')}, the same model's {metric_name(metric)} is "
+        f"{written(metric, baseline.metrics[metric])} ({written_range(metric, all_low, all_high)})."
+        f" {verdict}"
+    )
+
+
+def _stability(selector: FeatureSelector, assessment: Assessment) -> str:
+    if not isfinite(stability := assessment.stability):
+        return ""
+    usual = np.count_nonzero(assessment.frequency.to_numpy()[selector.support_] >= 0.5)
+    verdict = "The choice of features is moderately stable"
+    if stability < _UNSTABLE:
+        verdict = "Other samples would give a largely different panel: the choice is unstable"
+    elif stability > _STABLE:
+        verdict = "The choice of features is stable"
+    return (
+        f"{verdict} ({number(stability, 'z.2f')}, where 0 is chance and 1 is the same every time). "
+        f"Of the panel's {count(selector.n_features_, 'feature')}, {usual:,} came up in at least "
+        "half of the folds."
+    )
+
+
+def _cautions(assessment: Assessment | None, data: Dataset) -> list[str]:
+    cautions = [data.summary.batch["description"]] if data.summary.batch else []
+    if assessment is None or (classes := assessment.per_class) is None:
+        return cautions
+    classes = classes.set_axis(shortened(classes.index, 40))
+    if len(small := classes["n"][classes["n"] < _SMALL_CLASS]):
+        sizes = series(f"{name} ({n})" for name, n in small.items())
+        cautions.append(f"Classes of under {_SMALL_CLASS} samples have rough figures: {sizes}.")
+    if len(missed := classes["recall"][classes["recall"] < 0.5]):
+        rates = series(f"{name} ({written('recall', r)} found)" for name, r in missed.items())
+        cautions.append(f"Most samples were missed in {rates}.")
+    return cautions

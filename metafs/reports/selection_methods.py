@@ -1,0 +1,77 @@
+"""The methods paragraph of a selection, ready for a paper."""
+
+from numbers import Integral
+
+from metafs.assessment.result import Assessment
+from metafs.data.dataset import Dataset
+from metafs.data.wording import count
+from metafs.recipes.recipe import Recipe
+from metafs.reports.page import series
+from metafs.reports.provenance import described, software, versions
+from metafs.selection.panel_model import is_spec
+from metafs.selection.selector import FeatureSelector
+
+
+def methods_paragraph(
+    selector: FeatureSelector, assessment: Assessment | None, data: Dataset
+) -> list[str]:
+    sentences = [_selection(selector, data), *_limits(selector), _model(selector)]
+    seed = selector.random_state
+    seeds = f"Selection used seed {seed}" if isinstance(seed, Integral) else "Selection had no seed"
+    if assessment is not None:
+        sentences.append(_assessment(assessment, data))
+        seeds += f", and the assessment used seed {assessment.seed}"
+    return [" ".join(sentences), f"{seeds}. {software(versions())}"]
+
+
+def _selection(selector: FeatureSelector, data: Dataset) -> str:
+    recipe, (n_samples, n_features) = selector.recipe_, data.X.shape
+    name = "a custom recipe"
+    if not isinstance(selector.recipe, Recipe | dict):
+        name = f"the recipe “{selector.recipe}”"
+    about = f" ({recipe.description.rstrip('.')})" if recipe.description else ""
+    return (
+        f"From {count(n_features, 'feature')} measured on {count(n_samples, 'sample')}, "
+        f"{selector.n_features_:,} {'was' if selector.n_features_ == 1 else 'were'} selected with "
+        f"metafs, using {name}{about}. Its prefilter was {described(recipe.selection.prefilter)}, "
+        f"its objective {described(recipe.selection.objective)} and its rule for the size "
+        f"{described(recipe.selection.sizer)}; it spent "
+        f"{count(selector.n_evaluations_, 'evaluation')}."
+    )
+
+
+def _limits(selector: FeatureSelector) -> list[str]:
+    limits = []
+    if selector.n_features != "auto":
+        limits.append(f"a size of {selector.n_features}")
+    if selector.max_features is not None:
+        limits.append(f"at most {count(selector.max_features, 'feature')}")
+    if selector.always_include is not None:
+        limits.append(f"the inclusion of {selector.always_include}")
+    if selector.scoring is not None:
+        limits.append(f"scoring by {getattr(selector.scoring, '__name__', selector.scoring)}")
+    return [f"Set beforehand: {series(limits)}."] if limits else []
+
+
+def _model(selector: FeatureSelector) -> str:
+    model, scaler = selector.model_.model, selector.model_.scaler
+    name = described(model) if is_spec(model) else " ".join(repr(model).split())
+    return (
+        f"The final model was {name}, with scaler {described(scaler)}, fitted on the selected "
+        "features; any missing values were filled with training medians."
+    )
+
+
+def _assessment(assessment: Assessment, data: Dataset) -> str:
+    repeats = f", repeated {assessment.n_repeats} times" * (assessment.n_repeats > 1)
+    groups = ", keeping each group's samples in one fold" * (data.groups is not None)
+    text = (
+        f"Performance was estimated by nested {assessment.n_folds}-fold cross-validation{repeats}"
+        f"{groups}: imputation, filtering, scaling, the search and model fitting were all redone "
+        "on each fold's training samples. Metrics were taken on the pooled out-of-fold "
+        f"predictions, with 95% intervals ({assessment.interval_method}). Stability is the index "
+        "of Nogueira et al. (2018) over the folds' panels."
+    )
+    if (test := assessment.permutation) is not None:
+        text += f" The procedure was rerun on {count(len(test.null), 'permutation')} of the labels."
+    return text

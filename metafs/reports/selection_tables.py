@@ -1,0 +1,134 @@
+"""The tables in the report of a selection."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from metafs.assessment.performance import Performance
+from metafs.assessment.result import Assessment
+from metafs.data.dataset import Dataset
+from metafs.data.wording import count
+from metafs.plots.metrics import UNKNOWN, metric_title, number, written, written_range
+from metafs.plots.panel import panel_scores, peaks
+from metafs.reports.page import Block, Folded
+from metafs.reports.table import Cell, Table
+from metafs.selection.selector import FeatureSelector
+
+_OPEN_ROWS = 20
+# Each is one minus a metric that is shown.
+_COMPLEMENTS = ("error_rate", "fnr", "fpr")
+
+
+def panel(selector: FeatureSelector, assessment: Assessment | None, data: Dataset) -> list[Block]:
+    """Every chosen feature; past the first rows, folded away."""
+    rows = selector.panel_
+    scores, target, labels = panel_scores(selector, data.X, data.y)
+    heading, words = ("Highest in", labels)
+    if labels is None:
+        heading, words = "With the target", np.array(["falls", "rises"])
+    table = Table(
+        f"{count(len(rows), 'feature')}, chosen on all {len(target):,} samples",
+        {
+            "Rank": [f"{rank:,}" for rank in rows["rank"]],
+            "Feature": [Cell(str(n), strong=True) for n in data.feature_names[rows["column"]]],
+            heading: [str(word) for word in words[peaks(scores, target, labels)]],
+        },
+        words=[1, 2],
+    )
+    notes = []
+    if assessment is not None:
+        n_folds = len(assessment.supports)
+        table.columns["Folds that chose it"] = [
+            Cell(f"{n} of {n_folds}", share=n / n_folds)
+            for n in assessment.supports[:, rows["column"]].sum(axis=0)
+        ]
+        notes.append("Each fold of the assessment chose its own panel, from its training samples.")
+    if rows["frequency"].notna().any():
+        table.columns["Resamples"] = [number(share, ".0%") for share in rows["frequency"]]
+        notes.append("Resamples is the share of the final selection's own searches that chose it.")
+    if rows["substitutes"].map(len).any():
+        table.words = [*table.words, len(table.columns)]
+        table.columns["Possible substitutes"] = _substitutes(selector, data)
+        notes.append("Substitutes are features outside the panel that correlate closely with it.")
+    table.note = " ".join(notes)
+    if len(rows) <= _OPEN_ROWS + 5:
+        return [table]
+    first = {name: cells[:_OPEN_ROWS] for name, cells in table.columns.items()}
+    rest = {name: cells[_OPEN_ROWS:] for name, cells in table.columns.items()}
+    others = Table(f"Ranks {_OPEN_ROWS + 1} to {len(rows):,}", rest, table.words)
+    folded = Folded(f"The other {len(rows) - _OPEN_ROWS:,} features", [others])
+    return [replace(table, columns=first), folded]
+
+
+def _substitutes(selector: FeatureSelector, data: Dataset) -> list[str]:
+    """A selector that was fitted on a bare array knows its columns only as x0, x1..."""
+    named = hasattr(selector, "feature_names_in_")
+    return [
+        ", ".join(str(name if named else data.feature_names[int(name[1:])]) for name in names)
+        or UNKNOWN
+        for names in selector.panel_["substitutes"]
+    ]
+
+
+def metrics(assessment: Assessment) -> Table:
+    names = [name for name in assessment.intervals if name not in _COMPLEMENTS]
+
+    def pair(performance: Performance) -> list[list[str]]:
+        unknown = (np.nan, np.nan)
+        return [
+            [written(name, performance.metrics.get(name)) for name in names],
+            [written_range(name, *performance.intervals.get(name, unknown)) for name in names],
+        ]
+
+    values, intervals = pair(assessment)
+    table = Table(
+        "Nested cross-validation",
+        {
+            "Metric": [metric_title(name) for name in names],
+            "Selected features": [Cell(value, strong=True) for value in values],
+            "95% interval": intervals,
+        },
+    )
+    if assessment.baseline is not None:
+        table.columns["All features"], table.columns["Its 95% interval"] = pair(assessment.baseline)
+    if assessment.classes is not None:
+        whose = "means over the classes"
+        if assessment.positive is not None:
+            whose = f"those of the class {assessment.positive}"
+        table.note = f"Precision, sensitivity, specificity, F1 and AUC are {whose}."
+    return table
+
+
+def classes(per_class: pd.DataFrame) -> Table:
+    ends = zip(per_class["recall_low"], per_class["recall_high"], strict=True)
+    return Table(
+        "Class by class",
+        {
+            "Class": [str(name) for name in per_class.index],
+            "Samples": [f"{n:,}" for n in per_class["n"]],
+            "Sensitivity": [
+                Cell(written("recall", share), share=np.nan_to_num(share))
+                for share in per_class["recall"]
+            ],
+            "95% interval": [written_range("recall", *interval) for interval in ends],
+        }
+        | {
+            metric_title(name): [written(name, value) for value in per_class[name]]
+            for name in ("specificity", "precision", "f1", "auc")
+        },
+        note="Sensitivity is the share of a class's samples that were found; specificity, the "
+        "share of other samples not mistaken for it; precision, the share of its calls that held.",
+    )
+
+
+def folds(assessment: Assessment) -> Table:
+    rows, metric = assessment.folds, assessment.headline
+    counts = {"Repeat": rows["repeat"] + 1} if assessment.n_repeats > 1 else {}
+    counts |= {"Fold": rows["fold"] + 1, "Training samples": rows["n_train"]}
+    counts |= {"Test samples": rows["n_test"], "Features chosen": rows["n_features"]}
+    table = Table("Outer folds", {h: [f"{n:,}" for n in ns] for h, ns in counts.items()}, words=())
+    table.columns[f"{metric_title(metric)}, test samples"] = [
+        written(metric, value) for value in rows[metric]
+    ]
+    return table
