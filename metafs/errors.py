@@ -1,4 +1,4 @@
-"""The one exception for mistakes that a user can put right, and helpers to word them."""
+"""The exception for mistakes that a user can put right, and helpers to word them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,6 +9,10 @@ _LONGEST_LISTING = 25
 
 class InputError(ValueError):
     """A mistake in data, options, a recipe or a plugin. The message names the cause."""
+
+
+class MissingExtra(InputError):
+    """An optional dependency is not installed."""
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
@@ -25,7 +29,7 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
 def require_extra(extra: str, module: str, purpose: str) -> None:
     """Stop with the install command unless `module`, which the extra provides, is present."""
     if find_spec(module) is None:
-        raise InputError(
+        raise MissingExtra(
             f"{purpose} needs the {extra!r} extra. "
             f'In your clone of metafs, run: pip install ".[{extra}]"'
         )

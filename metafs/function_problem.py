@@ -37,6 +37,8 @@ class FunctionProblem(Problem):
             return
         if not isinstance(n_bits, Integral) or n_bits < 1:
             raise InputError(f"n_bits must be a positive whole number; got {n_bits!r}.")
+        if max_size is not None and max_size < 1:
+            raise InputError(f"max_size must be at least 1; got {max_size}.")
         if not 0 <= min_size <= min(n_bits, n_bits if max_size is None else max_size):
             raise InputError(f"min_size={min_size} must lie between 0 and max_size or n_bits.")
         self.n_dimensions, self.min_size, self.max_size = int(n_bits), min_size, max_size

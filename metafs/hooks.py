@@ -24,6 +24,7 @@ HOOKS = {
     "sizer": "metafs_sizers",
     "scorer": "metafs_scorers",
 }
+DATA_KINDS = ("recipe", "study")  # the others are component classes
 
 
 class Hooks(Protocol):

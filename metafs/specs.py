@@ -1,13 +1,13 @@
 """Components as data: a name, or a table of `use = name` and parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
-from metafs.errors import InputError, unknown
+from metafs.errors import InputError, MissingExtra, unknown
 from metafs.registry import registry
 
 Spec: TypeAlias = str | Mapping[str, Any]
@@ -22,18 +22,25 @@ def as_table(spec: Any) -> dict[str, Any]:
     return dict(spec)
 
 
-def build(spec: Spec, *kinds: str) -> Any:
-    """The component of one of these kinds that `spec` describes, its parameters checked."""
+def build(spec: Spec, *kinds: str, other_keys: Sequence[str] = ()) -> Any:
+    """The component of one of these kinds that `spec` describes, its parameters checked.
+
+    `other_keys` may stand beside the parameters, and are left to the caller.
+    """
     parameters = as_table(spec)
     entry = registry().find(parameters.pop("use"), *kinds)
     component = entry.load()
-    valid = [field.name for field in fields(component)]
+    valid = [*(field.name for field in fields(component)), *other_keys]
     for key in parameters:
         if key not in valid:
             raise unknown(f"{entry.name} parameter", key, valid)
     try:
-        return _adapter(component).validate_python(parameters)
+        return _adapter(component).validate_python(
+            {key: value for key, value in parameters.items() if key not in other_keys}
+        )
     except ValidationError as error:
+        if isinstance(cause := error.errors()[0].get("ctx", {}).get("error"), MissingExtra):
+            raise cause from None
         raise InputError(f"{entry.name}: {explain(error)}") from None
 
 

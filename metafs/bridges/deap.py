@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, make_dataclass
+from dataclasses import MISSING, dataclass, field, fields, make_dataclass
 from functools import cache
 from inspect import Parameter, getdoc, signature
 from threading import RLock
@@ -23,11 +23,14 @@ from metafs.result import trade_offs
 
 Genes = Literal["any", "bits", "reals"]
 _Chance = Annotated[float, Field(ge=0, le=1)]
-_ARGUMENT_TYPES = {
-    "indpb": _Chance,
-    "tournsize": PositiveInt,
-    **dict.fromkeys(["alpha", "eta"], float),
-    **dict.fromkeys(["mu", "sigma"], float | tuple[float, ...]),
+# DEAP's functions give these arguments neither types nor defaults.
+_KNOWN_ARGUMENTS: dict[str, tuple[Any, Any]] = {
+    "indpb": (_Chance, 0.05),
+    "tournsize": (PositiveInt, 2),
+    "alpha": (float, 0.5),
+    "eta": (float, 20.0),
+    "mu": (float | tuple[float, ...], 0.0),
+    "sigma": (float | tuple[float, ...], 0.1),
 }
 _BOUNDS = ("low", "up")
 _GLOBAL_RANDOM = RLock()
@@ -98,6 +101,8 @@ class _Variation(_Wrapped):
 
 @dataclass(frozen=True, kw_only=True)
 class _Selection(_Wrapped):
+    only_selects = True
+
     accept: Acceptance = "always"
     k: PositiveInt | None = None
     by: Literal["cost", "objectives"] = "cost"
@@ -144,5 +149,6 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
 
 
 def _parameter(argument: Parameter) -> tuple[str, Any, Any]:
-    default = field() if argument.default is Parameter.empty else field(default=argument.default)
-    return argument.name, _ARGUMENT_TYPES.get(argument.name, Any), default
+    annotation, default = _KNOWN_ARGUMENTS.get(argument.name, (Any, MISSING))
+    default = default if argument.default is Parameter.empty else argument.default
+    return argument.name, annotation, field(default=default)

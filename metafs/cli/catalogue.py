@@ -52,6 +52,8 @@ def show(
             out.print("# Every setting, as set_params and with_parameters name it:")
             for key, value in recipe.parameters().items():
                 out.print(f"# {key} = {value!r}")
+        elif kind == "study":
+            out.print(registry().find(name, kind).load().read_text("utf-8"))
         else:
             entry = registry().find(name, kind)
             out.print(f"{name}: {kind} from {entry.plugin}\n\n{getdoc(entry.load())}\n")
@@ -62,6 +64,7 @@ def show(
 def _summary(kind: str, name: str) -> tuple[str, str]:
     from inspect import getdoc
 
+    from metafs.recipes.files import read_toml
     from metafs.recipes.recipe import Recipe
     from metafs.registry import registry
 
@@ -71,6 +74,8 @@ def _summary(kind: str, name: str) -> tuple[str, str]:
             budget = f"population={recipe.population}, max_evaluations={recipe.max_evaluations}"
             return recipe.description, budget
         component = registry().find(name, kind).load()
+        if kind == "study":
+            return read_toml(component).get("title", ""), ""
         listed = ", ".join(f"{key}={value}" for key, value in _parameters(component).items())
         return (getdoc(component) or "").partition("\n")[0], listed
     except InputError as error:

@@ -12,3 +12,4 @@ class Component:
     """
 
     kind: ClassVar[str]
+    __pydantic_config__: ClassVar[dict[str, bool]] = {"allow_inf_nan": False}

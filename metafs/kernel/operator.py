@@ -25,7 +25,8 @@ class Operator(Component, ABC):
     """Proposes candidates. It owns no loop, evaluator, generator or state: the context does."""
 
     kind = "operator"
-    needs_masks: ClassVar[bool] = False
+    needs_masks: ClassVar[bool] = False  # refused on a continuous problem
+    only_selects: ClassVar[bool] = False  # makes no new candidates, so cannot search alone
 
     accept: Acceptance = "greedy"
     elites: NonNegativeInt = 0

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+import numpy as np
+
 from metafs.arrays import Array, Floats, Indices
+from metafs.errors import InputError
 
 
 class Problem(ABC):
@@ -30,3 +33,18 @@ class Problem(ABC):
     def combine(self, objectives: Floats) -> Floats:
         """The (m,) costs that stand for (m, k) objectives wherever one number is needed."""
         return objectives.sum(axis=1)
+
+    def measure(
+        self, solutions: Array, evaluate: Callable[[Array], Floats] | None = None
+    ) -> tuple[Floats, Floats]:
+        """(m, k) objectives and (m,) costs, checked. NaN counts as the worst."""
+        # A copy, so that nothing done to it can change what is stored.
+        values = np.array((evaluate or self.evaluate)(solutions.copy()), dtype=np.float64)
+        if values.ndim not in (1, 2) or len(values) != len(solutions) or not values.size:
+            raise InputError(
+                f"The problem returned shape {values.shape} for {len(solutions)} solutions. "
+                "It gets an (m, d) array and must return one cost, or one row, for each."
+            )
+        objectives = values.reshape(len(solutions), -1)
+        costs = objectives[:, 0] if objectives.shape[1] == 1 else self.combine(objectives)
+        return np.fmin(objectives, np.inf), np.fmin(costs, np.inf)

@@ -76,17 +76,7 @@ class Run:
         return self._spaces[-1]
 
     def evaluate(self, solutions: Array) -> tuple[Floats, Floats]:
-        """(m, k) objectives and (m,) costs. NaN counts as the worst."""
-        # A copy, so that nothing the problem does to it can change what is stored.
-        values = np.array(self.toolbox.evaluate(solutions.copy()), dtype=np.float64)
-        if values.ndim not in (1, 2) or len(values) != len(solutions) or not values.size:
-            raise InputError(
-                f"The problem returned shape {values.shape} for {len(solutions)} solutions. "
-                "It gets an (m, d) array and must return one cost, or one row, for each."
-            )
-        objectives = values.reshape(len(solutions), -1)
-        costs = objectives[:, 0] if objectives.shape[1] == 1 else self.problem.combine(objectives)
-        return np.fmin(objectives, np.inf), np.fmin(costs, np.inf)
+        return self.problem.measure(solutions, self.toolbox.evaluate)
 
     def _first(
         self, space: Space, size: int, rng: np.random.Generator, initial: Array | None

@@ -43,6 +43,13 @@ class Step:
     encoding: Encoding
     steps: tuple[Step, ...] = ()
 
+    @property
+    def searches(self) -> bool:
+        """Whether it ever makes a new candidate."""
+        if isinstance(self.component, Operator):
+            return not self.component.only_selects
+        return not self.steps or any(step.searches for step in self.steps)
+
     def walk(self) -> Iterator[Step]:
         yield self
         for step in self.steps:

@@ -1,6 +1,7 @@
 """A whole method as data: the search, when it stops, and the pipeline around it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -20,6 +21,7 @@ from metafs.specs import as_table, build, explain
 RecipeLike: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Recipe"
 
 _SLOT_KINDS = {"prefilter": "filter"}
+_NUMBERS = ("population", "max_evaluations")
 _OPTIONAL_SLOTS = ("prefilter", "scaler")
 
 
@@ -94,7 +96,7 @@ class Recipe(_Section):
 
     def parameters(self) -> dict[str, Any]:
         """Every setting by its flat name, such as `eho_clan__alpha`, defaults included."""
-        flat = {key: getattr(self, key) for key in ("population", "max_evaluations", "encoding")}
+        flat = {key: getattr(self, key) for key in (*_NUMBERS, "encoding")}
         flat |= {f"stop__{key}": value for key, value in self.stop}
         tables = tree.labelled([*self.start, self.search])
         for step in (inner for root in self.plan() for inner in root.walk()):
@@ -117,7 +119,8 @@ class Recipe(_Section):
         for label in tree.labelled([*self.start, self.search]):
             table = self.to_dict()
             if _drop(table, tree.labelled(_roots(table))[label]):
-                variants[label] = Recipe(**table)
+                with suppress(InputError):  # what is left cannot search
+                    variants[label] = Recipe(**table)
         return variants
 
     def __getstate__(self) -> dict[Any, Any]:
@@ -160,15 +163,23 @@ def _resolved(table: Table) -> Table:
     start = start if isinstance(start, list) else [start]
     table["start"] = [tree.expanded(spec, f"start[{index}]") for index, spec in enumerate(start)]
     table["search"] = tree.expanded(table["search"], "search")
+    for slot, spec in table["selection"].items():
+        with located(f"selection.{slot}"):
+            as_table(spec)
     with located("override"):
         return _overridden(table, _flattened(_table("override", table.pop("override", {}))))
 
 
-def _flattened(override: Table) -> Table:
+def _flattened(override: Table, prefix: str = "") -> Table:
     flat = {}
-    for label, value in override.items():
-        changes = _table(label, value).items()
-        flat |= {f"{tree.alias_of(label)}__{key}": item for key, item in changes}
+    for part, changes in override.items():
+        label = prefix + part
+        for key, value in _table(label, changes).items():
+            # TOML reads an unquoted eho.clan as a table within a table.
+            if isinstance(value, dict) and "use" not in value:
+                flat |= _flattened({key: value}, f"{label}.")
+            else:
+                flat[f"{tree.alias_of(label)}__{key}"] = value
     return flat
 
 
@@ -176,7 +187,7 @@ def _overridden(table: Table, flat: Table) -> Table:
     table["selection"] = Selection().model_dump() | table["selection"]
     table.setdefault("encoding", Recipe.model_fields["encoding"].default)
     steps = {tree.alias_of(label): step for label, step in tree.labelled(_roots(table)).items()}
-    owners = dict.fromkeys(["population", "max_evaluations", "encoding"], table)
+    owners = dict.fromkeys([*_NUMBERS, "encoding"], table)
     owners |= dict.fromkeys(Selection.model_fields, table["selection"])
     # A whole component first, so that its parameters can be set in the same call.
     for name, value in sorted(flat.items(), key=lambda item: "__" in item[0]):
@@ -187,7 +198,7 @@ def _overridden(table: Table, flat: Table) -> Table:
             steps[head][key] = value
         elif key and head == "stop":
             table["stop"][key] = value
-        elif key and head in owners:
+        elif key and head in owners and head not in _NUMBERS:
             owners[head][head] = as_table(owners[head][head]) | {key: value}
         elif head in steps or head == "stop":
             raise InputError(f"Name one of its parameters, as in {head}__PARAMETER.")

@@ -98,8 +98,7 @@ def plan(roots: dict[str, Table], encoding: Spec, continuous: bool | None) -> li
     def planned(table: Table, place: str, inherited: Encoding) -> Step:
         with located(place):
             own = _encoding(table["encoding"], continuous) if "encoding" in table else inherited
-            parameters = {key: value for key, value in table.items() if key not in _STRUCTURE}
-            component = build(parameters, "operator", "strategy")
+            component = build(table, "operator", "strategy", other_keys=_STRUCTURE)
         inner = enumerate(table.get("steps", []))
         steps = tuple(planned(item, f"{place}.steps[{index}]", own) for index, item in inner)
         with located(f"{place} ({table['use']})"):
@@ -114,7 +113,10 @@ def plan(roots: dict[str, Table], encoding: Spec, continuous: bool | None) -> li
 
     with located("encoding"):
         default = _encoding(encoding, continuous)
-    return [planned(table, place, default) for place, table in roots.items()]
+    steps = [planned(table, place, default) for place, table in roots.items()]
+    if not steps[-1].searches:
+        raise InputError("search: its steps only select members. Add one that moves them.")
+    return steps
 
 
 def _encoding(spec: Spec, continuous: bool | None) -> Encoding:

@@ -13,9 +13,9 @@ from metafs.arrays import Bools, Floats, Indices
 
 @dataclass
 class _Hunt:
-    home: Population
     leader: Population
     began: int  # the run's evaluations when this operator first ran
+    home: Population | None = None
     steps: int = 0
     t: int = 0
     leader_costs: list[float] = field(default_factory=list)
@@ -33,7 +33,7 @@ class _Cheetah(Operator):
         raise NotImplementedError
 
     def propose(self, population: Population, context: Context) -> Proposal:
-        hunt, space = self.hunt(population, context), context.space
+        hunt, space = self.hunt(context), context.space
         rows = context.rng.permutation(len(population))[: self.group]
         x = population.positions[rows]
         clock = hunt.t / self.period(hunt, context) if self.rule == "original" else context.progress
@@ -66,9 +66,9 @@ class _Cheetah(Operator):
         step[0] = 0.0001 * clock * span
         return step
 
-    def hunt(self, population: Population, context: Context) -> _Hunt:
+    def hunt(self, context: Context) -> _Hunt:
         if "hunt" not in context.state:
-            context.state["hunt"] = _Hunt(population, population.best, context.evaluations)
+            context.state["hunt"] = _Hunt(context.best, context.evaluations)
         hunt: _Hunt = context.state["hunt"]
         return hunt
 
@@ -81,7 +81,8 @@ class _Cheetah(Operator):
     def survive(
         self, population: Population, candidates: Population, rows: Indices, context: Context
     ) -> Population:
-        hunt = self.hunt(population, context)
+        hunt = self.hunt(context)
+        hunt.home = hunt.home or population  # not in `propose`, which a chain hands drafts
         if candidates.costs.min() < hunt.leader.costs[0]:
             hunt.leader = candidates.best
         hunt.leader_costs.append(float(hunt.leader.costs[0]))
@@ -128,7 +129,7 @@ class Hunt(_Cheetah):
         return moving & searching, moving & ~searching
 
     def propose(self, population: Population, context: Context) -> Proposal:
-        hunt = self.hunt(population, context)
+        hunt = self.hunt(context)
         period, costs = self.period(hunt, context), hunt.leader_costs
         hunt.going_home = (
             self.go_home
@@ -148,8 +149,8 @@ class Hunt(_Cheetah):
     def survive(
         self, population: Population, candidates: Population, rows: Indices, context: Context
     ) -> Population:
-        hunt = self.hunt(population, context)
-        if not hunt.going_home:
+        hunt = self.hunt(context)
+        if not hunt.going_home or hunt.home is None:
             return super().survive(population, candidates, rows, context)
         hunt.leader = candidates.best
         returning, homes = (context.rng.permutation(len(population))[: self.group] for _ in "ab")

@@ -15,6 +15,8 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 class Tournament(Operator):
     """GA selection: each row goes to the best of `size` random members. Evaluates nothing."""
 
+    only_selects = True
+
     size: PositiveInt = 2
     accept: Acceptance = "always"
 

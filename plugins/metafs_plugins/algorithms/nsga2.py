@@ -15,6 +15,8 @@ from metafs.bridges.deap import individuals, seeded
 class Tournament(Operator):
     """NSGA-II mating selection, by dominance and then crowding. Evaluates nothing."""
 
+    only_selects = True
+
     accept: Acceptance = "always"
 
     def propose(self, population: Population, context: Context) -> Members:
@@ -30,6 +32,8 @@ class Tournament(Operator):
 @dataclass(frozen=True, kw_only=True)
 class Survival(Operator):
     """NSGA-II survival among parents and children, as the last step of a chain."""
+
+    only_selects = True
 
     def propose(self, population: Population, context: Context) -> Members:
         return Members(population[:0], np.arange(0))

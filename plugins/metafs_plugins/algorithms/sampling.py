@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from metafs import Context, InputError, Jump, Masks, Operator, Population
-from metafs.registry import registry
+from metafs.specs import build
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class FilterSeeds(Operator):
     share: Annotated[float, Field(gt=0, le=1)] = 0.5
 
     def __post_init__(self) -> None:
-        registry().find(self.filter, "filter")
+        build(self.filter, "filter")
 
     def propose(self, population: Population, context: Context) -> Masks:
         space = context.space

@@ -10,7 +10,7 @@ _STRATEGIES = {
     "adaptive": "choice:Adaptive",
     "islands": "islands:Islands",
     "restart": "restart:Restart",
-    "pymoo": "pymoo_stage:PymooStage",
+    "pymoo": "pymoo_stage:Named",
 }
 
 

@@ -28,7 +28,7 @@ class Choice(Strategy):
 
 @dataclass(frozen=True, kw_only=True)
 class Adaptive(Strategy):
-    """One step a round, favouring those that lately lowered costs the most per evaluation.
+    """One step a round, favouring those that lately improved the most per evaluation.
 
     `exploration` is the share of rounds drawn evenly; `memory` is how much credit a step keeps
     each time it runs.
@@ -46,10 +46,9 @@ class Adaptive(Strategy):
             index = context.rng.choice(n, p=self.exploration / n + (1 - self.exploration) * earned)
         before = context.evaluations
         advanced = context.steps[index](population)
-        # Rank by rank, since a step may reorder the members.
-        with np.errstate(invalid="ignore"):
-            falls = np.sort(population.costs) - np.sort(advanced.costs)
+        # Ranks bettered less ranks worsened: unlike a fall in cost, that stays comparable all run.
+        old, new = np.sort(population.costs), np.sort(advanced.costs)
         spent = context.evaluations - before
-        reward = max(falls[np.isfinite(falls)].sum(), 0) / spent if spent else 0
+        reward = max(np.sum(new < old) - np.sum(new > old), 0) / spent if spent else 0
         credit[index] = self.memory * credit[index] + (1 - self.memory) * reward
         return advanced

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from metafs import Context, Population, Step, Strategy
+from metafs import Context, InputError, Population, Step, Strategy
 from metafs_plugins.strategies.weights import proportions
 
 
@@ -34,6 +34,9 @@ class Sequence(Strategy):
     def check(self, steps: abc.Sequence[Step]) -> None:
         super().check(steps)
         proportions(self.shares, steps, "shares")
+        for step in steps:
+            if not step.searches:
+                raise InputError(f"{step.label!r} only selects, so it could never spend its share.")
 
     def advance(self, population: Population, context: Context) -> Population:
         state = context.state

@@ -1,0 +1,109 @@
+"""The conformance kit: what every component must do, whoever wrote it."""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from metafs.errors import MissingExtra
+from metafs.hooks import DATA_KINDS, HOOKS
+from metafs.recipes.files import read_toml
+from metafs.registry import Entry, load_plugin, registry
+from metafs.specs import as_table, build
+from metafs.testing import search, selection
+from metafs.testing.faults import Fault
+
+_CHECKS = {
+    **search.CHECKS,
+    **selection.CHECKS,
+    "study": lambda name: read_toml(registry().find(name, "study").load()),
+}
+
+
+@dataclass
+class Report:
+    """One component's faults. For a move operator also its biases, which are not faults.
+
+    `origin_bias` is how many powers of ten worse it does on a sphere when the problem, bounds and
+    all, is moved away from the origin. `empty_bias` is the share of bits by which it does better
+    on a hidden mask with 10% ones than on the complement. Both are about 0 without bias.
+    """
+
+    kind: str
+    name: str
+    faults: list[str] = field(default_factory=list)
+    skipped: str | None = None
+    origin_bias: float | None = None
+    empty_bias: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        return "FAILED" if self.faults else "skipped" if self.skipped else "passed"
+
+
+def check(target: str | PathLike[str] | Mapping[str, Any]) -> list[Report]:
+    """Check a plugin file, an installed plugin, or one component by its name or table."""
+    if isinstance(target, Mapping):
+        return [_report(registry().find(as_table(target)["use"], *HOOKS), target)]
+    if target in registry().failures:
+        return [Report("plugin", str(target), [registry().failures[str(target)]])]
+    return [_report(entry, entry.name) for entry in _entries(target)]
+
+
+def assert_conforms(target: str | PathLike[str] | Mapping[str, Any]) -> None:
+    """`check` for pytest: fails with every fault found."""
+    faults = [f"{report.name}: {fault}" for report in check(target) for fault in report.faults]
+    if faults:
+        raise AssertionError("\n".join(faults))
+
+
+def _entries(target: str | PathLike[str]) -> list[Entry]:
+    name = str(target)
+    if not isinstance(target, str) or name.endswith(".py"):
+        load_plugin(target)
+        name = str(Path(target).resolve())
+    claims = [e for kind in HOOKS for entries in registry().entries(kind).values() for e in entries]
+    return [entry for entry in claims if name in (entry.plugin, entry.name)] or [
+        registry().find(name, *HOOKS, what="plugin or component", also=[e.plugin for e in claims])
+    ]
+
+
+def _report(entry: Entry, spec: Any) -> Report:
+    report = Report(entry.kind, entry.name)
+    try:
+        loaded = registry().find(entry.name, entry.kind).load()
+        if entry.kind not in DATA_KINDS:
+            _check_dataclass(loaded)
+            if required := _required(loaded) - set(as_table(spec)):
+                report.skipped = f"check it as a table that sets {', '.join(sorted(required))}."
+                return report
+            build(spec, entry.kind)
+        _CHECKS[entry.kind](spec)
+        if entry.kind == "operator":
+            report.origin_bias, report.empty_bias = search.biases(spec)
+    except MissingExtra as error:
+        report.skipped = str(error)
+    except Exception as error:
+        report.faults.append(_described(error))
+    return report
+
+
+def _check_dataclass(component: type) -> None:
+    known = {one.name for one in fields(component)}
+    for name, annotation in vars(component).get("__annotations__", {}).items():
+        is_parameter = "ClassVar" not in str(annotation)
+        if is_parameter and (name not in known or "__dataclass_fields__" not in vars(component)):
+            raise Fault(f"recipes cannot set {name!r}: add @dataclass(frozen=True, kw_only=True).")
+
+
+def _required(component: type) -> set[str]:
+    return {f.name for f in fields(component) if f.default is f.default_factory is MISSING}
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, Fault):
+        return str(error)
+    if isinstance(error, ValueError) and "read-only" in str(error):
+        return "writes to its input. Change a copy."
+    return f"{type(error).__name__}: {error}"

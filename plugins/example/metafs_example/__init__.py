@@ -1,0 +1,33 @@
+"""An example plugin: one operator, and a hybrid that uses it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from metafs import Context, Operator, Population, hookimpl
+from metafs.arrays import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Differential(Operator):
+    """Differential evolution (Storn and Price 1997): best + weight (a - b), on some coordinates."""
+
+    weight: float = 0.7
+    rate: float = 0.5
+
+    def propose(self, population: Population, context: Context) -> Floats:
+        x, n = population.positions, len(population)
+        a, b = context.rng.permutation(n), context.rng.permutation(n)
+        donor = population.best.positions + self.weight * (x[a] - x[b])
+        return np.where(context.uniform(n) < self.rate, donor, x)
+
+
+@hookimpl
+def metafs_operators() -> dict[str, type[Operator]]:
+    return {"example.differential": Differential}
+
+
+@hookimpl
+def metafs_recipes() -> dict[str, Path]:
+    return {"example-hybrid": Path(__file__).with_name("hybrid.toml")}

@@ -1,0 +1,161 @@
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from typer.testing import CliRunner
+
+import metafs
+from metafs import InputError
+from metafs.cli import app
+from metafs.hooks import HOOKS
+from metafs.registry import LocalPlugins
+from searching import hidden_mask
+
+pytestmark = pytest.mark.usefixtures("fresh_registry")
+
+FILL = '''
+from __future__ import annotations
+from dataclasses import dataclass
+from typing import Literal
+import numpy as np
+import metafs
+
+@dataclass(frozen=True, kw_only=True)
+class Fill(metafs.Operator):
+    """Fills [red]every[/red] position."""
+    value: Literal[0, 1] = 0
+    def propose(self, population, context):
+        return np.full_like(population.positions, self.value)
+'''
+BY_HOOK = FILL + "\n@metafs.hookimpl\ndef metafs_operators(): return {'my.fill': Fill}\n"
+BY_CALL = FILL + "\nmetafs.register('my.fill', Fill)\n"
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Puts a distribution with an entry point on the path."""
+
+    def put(name, source):
+        module = f"{tmp_path.name}_{name}"
+        (tmp_path / f"{module}.py").write_text(textwrap.dedent(source))
+        info = tmp_path / f"{name}-1.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[metafs]\n{name} = {module}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+
+    return put
+
+
+def cost_with(search):
+    count = metafs.FunctionProblem(lambda masks: masks.sum(axis=1), n_bits=50)
+    return metafs.minimize(count, {"search": search}, max_evaluations=40, random_state=0).cost
+
+
+@pytest.mark.parametrize("source", [BY_HOOK, BY_CALL], ids=["hook", "call"])
+def test_by_entry_point(install, source):
+    install("mine", source)
+    assert cost_with("my.fill") == 0
+    assert [report.name for report in metafs.testing.check("mine")] == ["my.fill"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import no_such_module",
+        "import metafs\n@metafs.hookimpl\ndef metafs_operators(): import no_such_module",
+        "import metafs\n@metafs.hookimpl\ndef metafs_operators(): return {'x': 'no_such_module:X'}",
+    ],
+    ids=["import", "hook", "target"],
+)
+def test_a_broken_plugin_is_named_and_breaks_nothing_else(install, source):
+    install("broken", source)
+    assert cost_with("jaya.move") > 0
+    with pytest.raises(InputError, match=r"Plugin 'broken'.*no_such_module"):
+        cost_with("x")
+    listing = CliRunner().invoke(app, ["list", "operator"])
+    assert listing.exit_code == 0
+    assert "'broken'" in listing.output
+    assert metafs.testing.check("broken")[0].verdict == "FAILED"
+
+
+def test_a_misspelt_hook_is_reported(install, fresh_registry):
+    install("typo", "import metafs\n@metafs.hookimpl\ndef metafs_operator(): return {}")
+    assert "metafs_operator" in fresh_registry.failures["typo"]
+    assert cost_with("jaya.move") > 0
+
+
+def test_a_clash_names_both_and_breaks_nothing_else(install):
+    install("one", BY_HOOK)
+    install("two", BY_HOOK)
+    with pytest.raises(InputError, match=r"'(one|two)' and '(one|two)' both provide"):
+        cost_with("my.fill")
+    assert cost_with("jaya.move") > 0
+
+
+def test_a_call_replaces_an_earlier_call_but_not_a_plugin():
+    for name in ("co", "tlbo"):
+        metafs.register("mine", metafs.Recipe.load(name))
+        assert metafs.Recipe.load("mine") == metafs.Recipe.load(name)
+    with pytest.raises(InputError, match="'builtin-recipes' already provides"):
+        metafs.register("co", metafs.Recipe.load("tlbo"))
+    with pytest.raises(InputError, match="subclass of Operator"):
+        metafs.register("mine", print)
+
+
+@pytest.mark.parametrize("source", [BY_HOOK, BY_CALL], ids=["hook", "call"])
+def test_a_file_can_be_edited_and_loaded_again(tmp_path, source):
+    file = tmp_path / "mine.py"
+    file.write_text(source)
+    metafs.load_plugin(file)
+    assert cost_with("my.fill") == 0
+    file.write_text(source.replace("] = 0", "] = 1"))
+    metafs.load_plugin(file)
+    assert cost_with("my.fill") > 0
+    file.write_text("1 / 0")
+    with pytest.raises(InputError, match=r"mine.py' failed to load: ZeroDivisionError"):
+        metafs.load_plugin(file)
+
+
+def test_local_plugins_reach_worker_processes(tmp_path):
+    (tmp_path / "mine.py").write_text(BY_HOOK)
+    metafs.load_plugin(tmp_path / "mine.py")
+    (tmp_path / "mine.py").unlink()
+
+    @metafs.register("my.ones")
+    @dataclass(frozen=True, kw_only=True)
+    class Ones(metafs.Operator):
+        unused: "metafs.Acceptance" = "always"
+
+        def propose(self, population, context):
+            return np.ones_like(population.positions)
+
+    def work(recipe, ones, _=None):
+        hidden = np.full(40, bool(ones))
+        problem = metafs.FunctionProblem(lambda masks: (masks != hidden).sum(axis=1), 40)
+        return metafs.minimize(problem, recipe, max_evaluations=40).cost
+
+    tasks = [
+        delayed(work)(metafs.Recipe(search="my.ones"), 1),
+        delayed(work)({"search": "my.fill"}, 0, LocalPlugins()),
+    ]
+    assert Parallel(2)(tasks) == [0, 0]
+
+
+def test_list_and_show_describe_everything(tmp_path, fresh_registry):
+    (tmp_path / "mine.py").write_text(BY_HOOK)
+    listing = CliRunner().invoke(app, ["list", "--plugin", str(tmp_path / "mine.py")]).stdout
+    assert all(name in listing for kind in HOOKS for name in fresh_registry.entries(kind))
+    assert "Fills [red]every[/red] position." in listing
+    assert "alpha=0.5" in listing
+    assert "beta" in CliRunner().invoke(app, ["show", "eho.clan"]).stdout
+
+
+def test_what_show_prints_is_a_recipe_file(tmp_path):
+    shown = CliRunner().invoke(app, ["show", "tlbo-eho"]).stdout
+    assert "# eho_clan__beta = 0.1" in shown
+    (tmp_path / "copy.toml").write_text(shown)
+    assert metafs.Recipe.load(tmp_path / "copy.toml") == metafs.Recipe.load("tlbo-eho")
+    assert metafs.minimize(hidden_mask(), str(tmp_path / "copy.toml")).n_evaluations == 2000
