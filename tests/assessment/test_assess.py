@@ -20,7 +20,7 @@ from metafs.assessment.permutation import shuffled
 from metafs.assessment.samples import Samples
 from metafs.folds import make_folds
 
-X, Y = make_classification(80, 12, n_informative=3, shuffle=False, class_sep=1.5, random_state=0)
+X, Y = make_classification(80, 12, n_clusters_per_class=1, shuffle=False, random_state=0)
 QUICK = {"estimator": GaussianNB(), "cv": 4}
 
 

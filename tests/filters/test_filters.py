@@ -135,14 +135,17 @@ def test_f_test_agrees_with_scikit_learn():
     np.testing.assert_allclose(np.delete(make("f-test").scores(data), 3), expected)
 
 
-def union(data, k):
-    lists = [make(name).select(data, k) for name in ("mrmr", "relieff", "information-gain")]
+def union(data, k, relief="relieff"):
+    lists = [make(name).select(data, k) for name in ("mrmr", relief, "information-gain")]
     return set(np.concatenate(lists))
 
 
 def test_multi_filter_is_the_union_of_three_lists():
     data = table(d=200)
     assert set(make("multi-filter").select(data)) == union(data, 50)
+    assert set(make("multi-filter", printed=True).select(data)) == union(
+        data, 50, "relieff-printed"
+    )
     assert set(make("multi-filter", k=7, above=199).select(data)) == union(data, 7)
     assert len(make("multi-filter", k=7, above=200).select(data)) == 200
     assert len(make("multi-filter", k=7, above=200).select(data, 5)) == 5

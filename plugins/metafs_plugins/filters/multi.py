@@ -9,7 +9,7 @@ from metafs import Filter, Training
 from metafs.arrays import Indices
 from metafs_plugins.filters.information import mrmr_ranking
 from metafs_plugins.filters.ranking import best_first
-from metafs_plugins.filters.relief import ReliefF
+from metafs_plugins.filters.relief import Relief, ReliefF
 from metafs_plugins.filters.states import States
 
 
@@ -18,7 +18,7 @@ class MultiFilter(Filter):
     """The union of the top k columns of mRMR, ReliefF and information gain (Sahu et al.).
 
     `size` replaces `k` with the least k whose union has that many columns.
-    A table of at most `above` columns is kept whole.
+    A table of at most `above` columns is kept whole. `printed` swaps ReliefF for plain Relief.
     """
 
     k: PositiveInt = 50
@@ -26,6 +26,7 @@ class MultiFilter(Filter):
     above: NonNegativeInt = 0
     cut: NonNegativeFloat = 0.5
     neighbours: PositiveInt = 10
+    printed: bool = False
 
     def select(self, training: Training, n_features: int | None = None) -> Indices:
         n_columns = training.X.shape[1]
@@ -33,9 +34,10 @@ class MultiFilter(Filter):
             return np.arange(n_columns)
         size = self.size if n_features is None else n_features
         states = States(training, self.cut)
+        relief = Relief() if self.printed else ReliefF(neighbours=self.neighbours)
         places = zip(
             mrmr_ranking(states),
-            ReliefF(neighbours=self.neighbours).ranking(training),
+            relief.ranking(training),
             best_first(states.relevance()),
             strict=True,
         )
