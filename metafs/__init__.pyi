@@ -62,3 +62,5 @@ from .runs.run import predict as predict
 from .runs.saving import save_run as save_run
 from . import plots as plots
 from . import reports as reports
+from .studies.comparison import Comparison as Comparison
+from .studies.running import compare as compare

@@ -23,6 +23,7 @@ HOOKS = {
     "objective": "metafs_objectives",
     "sizer": "metafs_sizers",
     "scorer": "metafs_scorers",
+    "study": "metafs_studies",
 }
 DATA_KINDS = ("recipe", "study")  # the others are component classes
 
@@ -67,3 +68,7 @@ class Hooks(Protocol):
     @_hookspec
     def metafs_scorers(self) -> Mapping[str, Any]:
         """Fast stand-ins for cross-validating an estimator on many subsets."""
+
+    @_hookspec
+    def metafs_studies(self) -> Mapping[str, Any]:
+        """Comparisons that `metafs compare` runs by name, each the `Path` of a TOML file."""

@@ -6,6 +6,7 @@ import typer
 
 from metafs.cli.catalogue import list_components, show
 from metafs.cli.check import check
+from metafs.cli.compare import compare
 from metafs.cli.select import select
 from metafs.cli.predict import predict
 from metafs.errors import InputError
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(select)
 app.command()(predict)
+app.command()(compare)
 app.command("list")(list_components)
 app.command()(show)
 app.command()(check)

@@ -1,0 +1,115 @@
+"""`metafs compare`."""
+
+from math import isnan, nan
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from metafs.cli.common import Plugins, console, load_plugins, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from metafs.studies.comparison import Comparison
+
+_FAILURES_SHOWN = 10
+
+
+def compare(
+    study: Annotated[str, typer.Argument(help="A TOML file, or the name of a bundled study.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keeps the work and the report. [default: STUDY-results]"),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder of the study's data files.")
+    ] = None,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="Run this many repeats, and not the study's.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all.")] = -1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Compare methods on equal terms, and write the tables and a report.
+
+    The same command resumes a study that was stopped, and extends one that has grown.
+    """
+    from metafs.reports import write_comparison_report
+    from metafs.studies.plan import make_plan
+    from metafs.studies.running import run_plan
+    from metafs.studies.study import read_study
+
+    load_plugins(plugin)
+    notes, out = console(stderr=True), out or Path(f"{Path(study).stem}-results")
+    plan = make_plan(*read_study(study, {} if repeats is None else {"repeats": repeats}), data)
+    for account in plan.accounts:
+        notes.print(account)
+    for method in plan.manifest.methods:
+        if method.replaced:
+            notes.print(f"{method.method} runs with the study's {method.replaced}, not its own.")
+    try:
+        with progress_bar("Units") as progress:
+            comparison = run_plan(plan, out, jobs, scheduler, progress)
+    except KeyboardInterrupt:
+        notes.print(f"Stopped. {out} keeps the finished units, and the same command resumes.")
+        raise typer.Exit(130) from None
+    _print_results(comparison)
+    console().print(f"\nReport: {write_comparison_report(out, comparison)}")
+    if len(comparison.failures):
+        _print_failures(comparison)
+        raise typer.Exit(1)
+
+
+def _print_results(comparison: "Comparison") -> None:
+    summary, selects = comparison.summary, comparison.kind == "selection"
+    style = ".3f" if selects else ".4g"
+
+    def text(value: float, style: str = style) -> str:
+        return "" if isnan(value) else format(value, style)
+
+    optimistic = summary[summary["protocol"] == "optimistic"]
+    flattered = optimistic.set_index(["dataset", "method", "model"])["score"].to_dict()
+    p_values = comparison.tests.set_index(["dataset", "method", "model"])["p_holm"].to_dict()
+    console().print(comparison.title)
+    for (dataset, model), rows in summary.drop(optimistic.index).groupby(
+        ["dataset", "model"], sort=False
+    ):
+        keys = [(dataset, method, model) for method in rows["method"]]
+        columns = {
+            "Method": rows["label"],
+            f"{'Nested' if selects else 'Mean'} {comparison.metric}": [
+                text(row.score) if row.complete else "failed" for row in rows.itertuples()
+            ],
+            "95% interval": [
+                text(row.low) and f"{text(row.low)} to {text(row.high)}"
+                for row in rows.itertuples()
+            ],
+            "Optimistic": [text(flattered.get(key, nan)) for key in keys],
+            "Features": [text(size, ",.1f") for size in rows["n_features"]],
+            "p": [text(p_values.get(key, nan), ".2g") for key in keys],
+        }
+        shown = {name: cells for name, cells in columns.items() if any(cells)}
+        console().print(f"\n{dataset}, judged by {model}" if selects else f"\n{dataset}")
+        print_table(list(shown), zip(*shown.values(), strict=True))
+    if p_values:
+        test = comparison.tests["test"].iloc[0]
+        console().print(f"\np: {test} test against {comparison.reference}, adjusted by Holm.")
+    if flattered:
+        console().print("Optimistic: selected on all the samples, so it will not hold on new ones.")
+    for row in comparison.friedman.itertuples():
+        ranks = comparison.ranks[comparison.ranks["model"] == row.model].sort_values("mean_rank")
+        listed = ", ".join(f"{each.method} {each.mean_rank:.2f}" for each in ranks.itertuples())
+        console().print(
+            f"\nMean ranks{f' with {row.model}' if selects else ''}: {listed}. Friedman "
+            f"p = {row.p_value:.2g}; gaps above {row.critical_difference:.2f} are significant."
+        )
+
+
+def _print_failures(comparison: "Comparison") -> None:
+    notes = console(stderr=True)
+    counts = comparison.failures.groupby(["dataset", "method", "model", "error"], sort=False).size()
+    notes.print(f"\n{counts.sum()} failed. The same command tries them again.")
+    for (dataset, method, model, error), count in counts.head(_FAILURES_SHOWN).items():
+        notes.print(f"{method} on {dataset}{model and f' with {model}'} (x{count}): {error}")

@@ -1,0 +1,1 @@
+"""Studies: methods compared on the same folds, budget and seeds."""

@@ -1,0 +1,80 @@
+"""Runs units on a Dask cluster."""
+
+import socket
+from collections.abc import Generator
+from concurrent.futures import CancelledError
+from threading import Lock
+from uuid import uuid4
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from metafs.errors import InputError
+from metafs.studies.keys import key_of, versions
+from metafs.studies.work import Outcome, Task, Workload, described, unpacked
+
+_CONNECT_SECONDS = 10
+_UNPACKING = Lock()
+
+
+class _Delivery(WorkerPlugin):  # type: ignore[misc]
+    """The scheduler hands a plugin once to each worker, also to one that joins or restarts later.
+
+    Scattered data would be lost with the workers that held it.
+    """
+
+    def __init__(self, workload: Workload) -> None:
+        self._packed, self._versions = workload.packed(), versions()
+        self._workload: Workload | None = None
+
+    def workload(self) -> Workload:
+        with _UNPACKING:
+            if self._workload is None:
+                if versions() != self._versions:
+                    raise InputError(f"it has {versions()}, and the study {self._versions}")
+                self._workload, self._packed = unpacked(self._packed), b""
+            return self._workload
+
+
+def run_on_cluster(workload: Workload, tasks: list[Task], address: str) -> Generator[Outcome]:
+    # A rerun after a kill replaces the delivery that was left behind.
+    name = f"metafs-{key_of(socket.gethostname(), str(workload.folder or uuid4()))}"
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach the Dask scheduler at {address!r}: {error}") from None
+    with client:
+        try:
+            client.register_plugin(_Delivery(workload), name=name)
+        except ImportError as error:
+            raise InputError(f"The cluster needs metafs installed: {error}.") from None
+        try:
+            yield from _outcomes(client, tasks, name)
+        finally:
+            if client.status == "running":
+                client.unregister_worker_plugin(name)
+
+
+def _outcomes(client: Client, tasks: list[Task], name: str) -> Generator[Outcome]:
+    running = {
+        client.submit(_run, name, task, pure=False, priority=-place): task
+        for place, task in enumerate(tasks)
+    }
+    for future in as_completed(running, loop=client.loop):
+        task = running.pop(future)
+        try:
+            outcome = future.result()
+        except KilledWorker:
+            outcome = task.failed("Each Dask worker that tried this unit died.")
+        except CancelledError:
+            raise InputError(
+                "The Dask scheduler was lost. The same command resumes the study."
+            ) from None
+        except Exception as error:
+            raise InputError(f"A Dask worker cannot run the study: {described(error)}") from error
+        future.release()
+        yield outcome
+
+
+def _run(name: str, task: Task) -> Outcome:
+    delivery: _Delivery = get_worker().plugins[name]
+    return delivery.workload().run(task)

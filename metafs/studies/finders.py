@@ -1,0 +1,145 @@
+"""The kinds of method, each as one call: from training rows, or a function, to a Finding."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from metafs.arrays import Indices
+from metafs.assessment.fold import support_of
+from metafs.assessment.samples import Samples
+from metafs.kernel.problem import Problem
+from metafs.recipes.recipe import Recipe
+from metafs.result import Result, contributions
+from metafs.scoring.validation import seeded
+from metafs.search import minimize
+from metafs.selection.filter import Filter
+from metafs.selection.job import Job
+from metafs.selection.panel_model import fit_estimator
+from metafs.selection.selector import FeatureSelector
+from metafs.selection.training import Training
+from metafs.specs import build
+from metafs.studies.records import Finding
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The rows that a method may learn from. `key` stands for their values and the seed."""
+
+    samples: Samples
+    rows: Indices
+    seed: int
+    key: str
+
+
+@dataclass(frozen=True)
+class FixedPanel:
+    """None stands for every column."""
+
+    columns: list[int] | None
+
+    def find(self, fold: Fold) -> Finding:
+        return Finding(columns=self.columns)
+
+
+@dataclass(frozen=True)
+class RecipeSearch:
+    """What `selector.fit` would choose, without the final model that it would go on to fit."""
+
+    selector: FeatureSelector
+
+    def find(self, fold: Fold) -> Finding:
+        job = job_for(self.selector, fold)
+        choice = build(job.recipe.selection.sizer, "sizer").choose(job)
+        return Finding(
+            columns=np.sort(choice.columns).tolist(),
+            search_score=job.objective.score(job, job.mask(choice.columns)),
+            **_account([found.result for found in choice.searches]),
+        )
+
+
+@dataclass(frozen=True)
+class RivalSelector:
+    """A scikit-learn selector, which gets the columns that `pipeline` would search, as scaled."""
+
+    pipeline: FeatureSelector
+    rival: Any
+
+    def find(self, fold: Fold) -> Finding:
+        job = job_for(self.pipeline, fold)
+        order = np.argsort(job.columns)
+        pool, table = job.columns[order], job.scaled.X[:, order]
+        if isinstance(fold.samples.X, pd.DataFrame):
+            table = pd.DataFrame(table, columns=fold.samples.X.columns[pool])
+        target = job.training.y if job.classes is None else job.classes[job.training.y]
+        fitted = fit_estimator(seeded(self.rival, fold.seed), job.scaled.with_table(table), target)
+        chosen = pool[support_of(fitted, len(pool))]
+        return Finding(columns=np.union1d(chosen, job.required).tolist())
+
+
+@dataclass(frozen=True)
+class FunctionSearch:
+    recipe: Recipe
+
+    def find(self, problem: Problem, seed: int) -> Finding:
+        result = minimize(problem, self.recipe, random_state=seed)
+        return Finding(solution=result.x.astype(float).tolist(), **_account([result]))
+
+
+Finder = FixedPanel | RecipeSearch | RivalSelector | FunctionSearch
+
+
+def job_for(selector: FeatureSelector, fold: Fold) -> Job:
+    samples, rows = fold.samples, fold.rows
+    selector = clone(selector).set_params(task=samples.task, random_state=fold.seed, n_jobs=1)
+    table = samples.table(rows)
+    job = selector._job(
+        table.to_numpy() if isinstance(table, pd.DataFrame) else table,
+        samples.y[rows],
+        None if samples.groups is None else samples.groups[rows],
+        None if samples.sample_weight is None else samples.sample_weight[rows],
+    )
+    if job.prefilter is None:
+        return job
+    # A model that takes weights gets copies merged into one row, and another gets them all.
+    pools = _pools(fold.key, len(job.training.y), type(job.prefilter), repr(job.prefilter))
+    return replace(job, prefilter=_Shared(inner=job.prefilter, rows=job.training, pools=pools))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Shared(Filter):
+    """Filters a fold's rows once for all the methods. A sizer's subsets of them are not kept."""
+
+    inner: Filter
+    rows: Training
+    pools: dict[int | None, Indices]
+
+    def select(self, training: Training, n_features: int | None = None) -> Indices:
+        if training is not self.rows:
+            return self.inner.select(training, n_features)
+        if n_features not in self.pools:
+            self.pools[n_features] = self.inner.select(training, n_features)
+        return self.pools[n_features]
+
+
+@lru_cache(maxsize=16)
+def _pools(*key: object) -> dict[int | None, Indices]:
+    return {}
+
+
+def _account(results: list[Result]) -> dict[str, Any]:
+    """The trace is that of the last search, which settled the answer; the rest counts them all."""
+    last, spent = results[-1], sum(result.n_evaluations for result in results)
+    evaluations, best = map(np.array, last.history.select("evaluations", "best"))
+    fell = best < np.r_[np.inf, best[:-1]]
+    evaluations += spent - last.n_evaluations
+    steps = contributions([record for result in results for record in result.history])
+    return {
+        "cost": last.cost,
+        "n_evaluations": spent,
+        "trace": list(zip(evaluations[fell].tolist(), best[fell].tolist(), strict=True)),
+        "steps": {step: tuple(values) for step, *values in steps.itertuples()},
+    }

@@ -1,0 +1,79 @@
+"""The folder that keeps a study's finished work."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from metafs.atomic import check_writable, write_atomically
+from metafs.errors import InputError
+from metafs.studies.records import Manifest, Record
+
+R = TypeVar("R", bound=Record)
+
+_MANIFEST = "study.json"
+_LOCK = ".lock"
+
+
+class StudyFolder:
+    """Records are named by what they depend on, and never removed: none can go stale."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """For one run at a time. The system frees the lock of a run that is killed."""
+        check_writable(self.path)
+        names = {entry.name for entry in self.path.glob("[!.]*")}
+        if names and _MANIFEST not in names:
+            raise InputError(
+                f"{str(self.path)!r} holds files, but no study. Choose a new or empty folder."
+            )
+        if names:
+            self.manifest()  # refuses a later format, and another program's file of that name
+        lock = FileLock(self.path / _LOCK, blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run is using {str(self.path)!r}. Wait for it, or choose another folder."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {str(self.path)!r}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def manifest(self) -> Manifest:
+        path = self.path / _MANIFEST
+        try:
+            content = path.read_bytes()
+            if (version := json.loads(content)["format"]) == 1:
+                return Manifest.model_validate_json(content)
+        except OSError as error:
+            raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise InputError(f"{str(path)!r} is damaged, or is not a metafs study.") from None
+        raise InputError(f"This metafs reads study format 1; {str(path)!r} has {version!r}.")
+
+    def put_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.path / _MANIFEST, manifest.model_dump_json())
+
+    def get(self, key: str, kind: type[R]) -> R | None:
+        """None if the record is missing or damaged: either way, that work is still to do."""
+        try:
+            return kind.model_validate_json(self._file(key).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def put(self, key: str, record: Record) -> None:
+        write_atomically(self._file(key), record.model_dump_json())
+
+    def _file(self, key: str) -> Path:
+        return self.path / "units" / f"{key}.json"

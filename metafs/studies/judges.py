@@ -1,0 +1,49 @@
+"""The models that judge every method's panels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from metafs.errors import InputError
+from metafs.recipes.tree import located
+from metafs.scoring.store import fingerprint
+from metafs.selection.panel_model import is_spec
+from metafs.specs import as_table, build
+from metafs.studies.keys import key_of
+from metafs.studies.study import check_distinct
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`model` is a registered one, which gets `scaler`, or a scikit-learn estimator."""
+
+    name: str
+    model: Any
+    scaler: Any
+    key: str
+
+
+def read_judges(models: list[Any], scaler: Any) -> list[Judge]:
+    judges = []
+    for place, given in enumerate(models):
+        with located(f"models[{place}]"):
+            judges.append(_judge(given, scaler))
+    check_distinct("models", [judge.name for judge in judges])
+    return judges
+
+
+def _judge(given: Any, scaler: Any) -> Judge:
+    name = None
+    if isinstance(given, Mapping):
+        given = dict(given)
+        name = given.pop("name", None)
+        given = given.get("estimator", given)
+    if is_spec(given):
+        # Building it also stops the study if its extra is missing.
+        parts = [build(given, "model"), None if scaler == "none" else build(scaler, "scaler")]
+        table = as_table(given)
+        key = fingerprint((key_of(table, as_table(scaler)), [type(part) for part in parts]))
+        return Judge(str(name or table["use"]), given, scaler, key)
+    if not hasattr(given, "predict") or isinstance(given, type):
+        raise InputError(f"Expected a model's name or a scikit-learn estimator; got {given!r}.")
+    return Judge(str(name or type(given).__name__), given, "none", fingerprint(given))

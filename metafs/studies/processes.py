@@ -1,0 +1,91 @@
+"""Runs units on this machine's cores."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass, field
+from itertools import groupby
+from threading import Thread
+from time import sleep
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from metafs.studies.work import Outcome, Task, Workload, unpacked
+
+_DIED = "The worker process died, as when memory runs out or compiled code crashes."
+_ORPHAN_CHECK_SECONDS = 0.5
+_workload: Workload
+
+
+@dataclass(eq=False)
+class _Core:
+    """A process of its own, so that a crash is laid to the one unit that it was running."""
+
+    queue: deque[Task] = field(default_factory=deque)
+    executor: ProcessPoolExecutor | None = None
+
+    def submit(self, task: Task, packed: bytes) -> Future[Outcome]:
+        # Sent with the first task: a process that is still starting would keep the others waiting.
+        first = self.executor is None
+        self.executor = self.executor or ProcessPoolExecutor(
+            1, initializer=_attend, initargs=(os.getpid(),)
+        )
+        future: Future[Outcome] = self.executor.submit(_run, task, packed if first else None)
+        return future
+
+    def stop(self) -> None:
+        if self.executor is not None:
+            self.executor.shutdown(kill_workers=True)
+        self.executor = None
+
+
+def run_on_cores(workload: Workload, tasks: list[Task], n_jobs: int) -> Generator[Outcome]:
+    """A core takes all the methods of a fold, which share a prefilter, until none is left."""
+    packed, cores = workload.packed(), [_Core() for _ in range(n_jobs)]
+    folds = groupby(tasks, lambda task: (task.unit.dataset, task.unit.repeat, task.unit.fold))
+    running: dict[Future[Outcome], tuple[_Core, Task]] = {}
+
+    def feed(core: _Core) -> None:
+        if not core.queue:
+            core.queue.extend(next(folds, (None, ()))[1])
+        if queue := core.queue or max((other.queue for other in cores), key=len):
+            task = queue.popleft()
+            running[core.submit(task, packed)] = core, task
+
+    try:
+        for core in cores:
+            feed(core)
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                core, task = running.pop(future)
+                try:
+                    outcome = future.result()
+                except BrokenExecutor:
+                    outcome = task.failed(_DIED)
+                    core.stop()
+                feed(core)
+                yield outcome
+    finally:
+        for core in cores:
+            core.stop()
+
+
+def _attend(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(_ORPHAN_CHECK_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
+
+
+def _run(task: Task, packed: bytes | None) -> Outcome:
+    global _workload
+    if packed is not None:
+        _workload = unpacked(packed)
+    return _workload.run(task)

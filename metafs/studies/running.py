@@ -1,0 +1,96 @@
+"""`compare`: run what a study's folder lacks, and read the results back."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from metafs.errors import require_extra
+from metafs.scoring.workers import usable_jobs
+from metafs.studies.comparison import Comparison
+from metafs.studies.folder import StudyFolder
+from metafs.studies.plan import Plan, make_plan
+from metafs.studies.processes import run_on_cores
+from metafs.studies.records import Finding, Unit, Verdict
+from metafs.studies.study import StudyLike, read_study
+from metafs.studies.work import Outcome, Task, Workload
+
+Progress = Callable[[int, int], object]
+
+
+def compare(
+    study: StudyLike | None = None,
+    /,
+    *,
+    out: str | PathLike[str] | None = None,
+    data_folder: str | PathLike[str] | None = None,
+    n_jobs: int | None = -1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **keys: Any,
+) -> Comparison:
+    """Run a study: a bundled one's name, a TOML file, or a dict. `keys` add to it or change it.
+
+    `out` keeps each unit as it finishes, and a later call runs only those that it lacks.
+    `data_folder` is where the study's files are. `scheduler` is the address of a Dask cluster.
+    `progress(done, total)` counts the units that this call has to run.
+    """
+    settled, folder = read_study({} if study is None else study, keys)
+    plan = make_plan(settled, folder, None if data_folder is None else Path(data_folder))
+    if out is not None:
+        return run_plan(plan, Path(out), n_jobs, scheduler, progress)
+    with TemporaryDirectory(prefix="metafs-") as temporary:
+        return run_plan(plan, Path(temporary), n_jobs, scheduler, progress)
+
+
+def run_plan(
+    plan: Plan, out: Path, n_jobs: int | None, scheduler: str | None, progress: Progress | None
+) -> Comparison:
+    if scheduler is not None:
+        require_extra("dask", "distributed", "A scheduler")
+    folder, n_cores, errors = StudyFolder(out), usable_jobs(n_jobs), {}
+    report = progress or (lambda done, total: None)
+    with folder.claimed():
+        folder.put_manifest(plan.manifest)
+        tasks = _tasks(plan.manifest.units, folder)
+        report(0, len(tasks))
+        workload = replace(plan.workload, folder=out.absolute())
+        with closing(_outcomes(workload, tasks, n_cores, scheduler)) as outcomes:
+            for done, outcome in enumerate(outcomes, 1):
+                for key, record in outcome.records.items():
+                    folder.put(key, record)
+                errors |= outcome.errors
+                report(done, len(tasks))
+        if errors:
+            folder.put_manifest(plan.manifest.model_copy(update={"errors": errors}))
+        return Comparison.load(out)
+
+
+def _tasks(units: list[Unit], folder: StudyFolder) -> list[Task]:
+    """Methods that differ only in name have the same keys, and run once."""
+    tasks = []
+    for unit in {unit.key: unit for unit in units}.values():
+        finding = folder.get(unit.key, Finding)
+        models = [
+            model
+            for model, key in unit.verdicts.items()
+            if finding is None or folder.get(key, Verdict) is None
+        ]
+        if finding is None or models:
+            tasks.append(Task(unit, finding, models))
+    return tasks
+
+
+def _outcomes(
+    workload: Workload, tasks: list[Task], n_cores: int, scheduler: str | None
+) -> Generator[Outcome]:
+    if scheduler is not None and tasks:
+        from metafs.studies.cluster import run_on_cluster
+
+        return run_on_cluster(workload, tasks, scheduler)
+    if n_cores > 1 and tasks:
+        return run_on_cores(workload, tasks, n_cores)
+    return (workload.run(task) for task in tasks)
