@@ -1,0 +1,53 @@
+"""`metafs predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from metafs.cli.common import Plugins, load_plugins
+from metafs.cli.data_options import DataOptions, with_data_options
+
+if TYPE_CHECKING:
+    from metafs.assessment.performance import Performance
+
+
+@with_data_options
+def predict(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `metafs select`.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The new samples.")],
+    data_options: DataOptions,
+    scale_check: Annotated[
+        bool, typer.Option(help="Stop if the values are on another scale than in training.")
+    ] = True,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="The class for precision and recall.")
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Apply a finished run to new samples: CSV on standard output, any metrics on standard error."""
+    from metafs.runs.run import open_run
+
+    if plugin:
+        load_plugins(plugin)
+    run = open_run(folder)
+    data = data_options.load(file, **run.inputs.load_options(run.task))
+    prediction = run.predict(data, check_scale=scale_check, positive=positive)
+    for note in prediction.notes:
+        typer.echo(note, err=True)
+    # As bytes, so that the CSV is UTF-8 with the same line ends on every system.
+    typer.echo(prediction.to_csv().encode(), nl=False)
+    if prediction.performance is not None:
+        typer.echo(_metrics(prediction.performance), err=True)
+
+
+def _metrics(performance: "Performance") -> str:
+    from metafs.data.wording import count, quote
+
+    title = f"Metrics on {count(len(performance.predictions), 'labelled sample')}"
+    if performance.positive is not None:
+        title += f", for the class {quote(performance.positive)}"
+    elif performance.classes is not None:
+        title += ", precision to AUC as means over the classes"
+    table = performance.table.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="")
+    return f"{title}, with 95% intervals:\n{table}"

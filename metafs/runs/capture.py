@@ -1,0 +1,92 @@
+"""From a live final model to a stored one that is seen to predict the same."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from metafs.data.dataset import Dataset
+from metafs.errors import InputError
+from metafs.layers import Activation, Layer, Linear, Scale, Votes
+from metafs.runs.archive import packed_model, unpacked_model
+from metafs.runs.model import StoredModel
+from metafs.runs.translation import Unstorable, layers_of
+from metafs.selection.checks import as_input_error, checked_target
+from metafs.selection.missing import dense
+from metafs.selection.panel_model import PanelModel, is_spec
+
+_TRIAL_COLUMNS = 20
+_ROWS_COMPARED = 200
+# Live models may compute in float32, and rounding can move a row across a vote or a threshold.
+_TOLERANCE = 1e-3
+_BORDERLINE_SHARE = 0.01
+
+
+def check_storable(selector: Any, data: Any, y: Any = None) -> None:
+    """Stop now if the final model could not be saved. Give a `Dataset`, or X and y."""
+    X, y = (data.X, data.y) if isinstance(data, Dataset) else (data, y)
+    n_rows, n_columns = np.shape(X)
+    task = selector.task_for(y)
+    target, _ = checked_target(y, n_rows, task)
+    size = selector.n_features if isinstance(selector.n_features, Integral) else _TRIAL_COLUMNS
+    # Made-up columns that follow the target suit any model, which the user's first few may not.
+    trial = np.random.default_rng(0).random((n_rows, max(1, min(int(size), n_columns))))
+    trial[:, 0] += (target - target.min()) / (np.ptp(target) or 1)
+    with warnings.catch_warnings(action="ignore"), as_input_error():
+        capture(selector.make_model().set_params(task=task, cv=2).fit(trial, y))
+
+
+def capture(live: PanelModel) -> StoredModel:
+    try:
+        # What is compared has been through the file format, as it will be when it is opened.
+        stored = unpacked_model(*packed_model(_translated(live)))
+        _compare(stored, live)
+    except InputError:
+        raise
+    except (Unstorable, TypeError, ValueError) as error:
+        raise InputError(
+            f"The model cannot be stored without pickle: {error}. Choose another model, or give "
+            "the estimator a stored_layers method (see docs/predict.md)."
+        ) from error
+    return stored
+
+
+def _translated(live: PanelModel) -> StoredModel:
+    rows, classes = live.training_, getattr(live, "classes_", None)
+    if live.scaler_ is None:
+        layers = layers_of([live.estimator_], live.scaled(rows.X), rows.y)
+    else:
+        layers = layers_of([live.scaler_, live.estimator_], dense(rows.X), rows.y)
+    calibration: list[Layer] | None = [] if hasattr(live, "predict_proba") else None
+    if live.calibration_ is not None:
+        calibration = [Scale(multiply=live.calibration_[0]), Activation(function="softmax")]
+        if len(live.classes_) == 2:
+            layers.append(Linear(weights=np.array([[-0.5], [0.5]])))
+    breaks_ties = is_spec(live.model) or any(
+        name.endswith("break_ties") and value for name, value in live.get_params().items()
+    )
+    return StoredModel(
+        fill=live.fill_.astype(rows.X.dtype),
+        layers=layers,
+        classes=classes,
+        calibration=calibration,
+        whole_votes=any(isinstance(layer, Votes) for layer in layers) and not breaks_ties,
+    )
+
+
+def _compare(stored: StoredModel, live: PanelModel) -> None:
+    table = live.training_.X
+    rows = dense(table[:: -(-table.shape[0] // _ROWS_COMPARED)])
+    rows = np.vstack([rows, 0.62 * rows + 0.38 * np.roll(rows, 1, axis=0)])
+    (predicted, probabilities), expected = stored.predict(rows), live.predict(rows)
+    if stored.classes is None:
+        agree = np.isclose(predicted, expected, 1e-5, _TOLERANCE * live.training_.y.std())
+    else:
+        agree = predicted == expected
+    if probabilities is not None:
+        undecided = np.diff(np.sort(probabilities)[:, -2:])[:, 0] < _TOLERANCE
+        close = np.isclose(probabilities, live.predict_proba(rows), 0, _TOLERANCE).all(axis=1)
+        agree = (agree | undecided) & close
+    if 1 - agree.mean() > _BORDERLINE_SHARE:
+        raise Unstorable(f"the stored form of {type(live.estimator_).__name__} predicts otherwise")

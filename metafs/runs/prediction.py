@@ -1,0 +1,112 @@
+"""Applies a stored model to new samples."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from metafs.arrays import Array, Floats
+from metafs.csv_text import csv_text
+from metafs.data.wording import count, listing, quote
+from metafs.errors import InputError
+from metafs.runs.model import StoredModel
+from metafs.runs.new_samples import NewSamples
+from metafs.runs.scale_guard import Mismatch, ScaleGuard
+from metafs.runs.truth import performance, true_values
+
+if TYPE_CHECKING:
+    from metafs.assessment.performance import Performance
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Prediction:
+    """What a run says of new samples.
+
+    `table` has the columns sample, predicted, probability_<class> and, with labels, true.
+    `performance` is None without labels. `notes` tell what was read, filled in or left out.
+    """
+
+    table: pd.DataFrame
+    performance: "Performance | None"
+    notes: list[str]
+
+    @property
+    def predicted(self) -> Array:
+        return np.asarray(self.table["predicted"])
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """(n, k), in the order of the run's classes."""
+        columns = self.table.filter(regex="^probability_")
+        return None if columns.empty else np.asarray(columns)
+
+    @property
+    def metrics(self) -> dict[str, float] | None:
+        return None if self.performance is None else self.performance.metrics
+
+    def to_csv(self) -> str:
+        return csv_text(self.table)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.notes, repr(self.table)])
+
+
+def predict_samples(
+    model: StoredModel, guard: ScaleGuard, samples: NewSamples, check_scale: bool, positive: Any
+) -> Prediction:
+    _check_values(samples, np.finfo(model.fill.dtype).max)
+    notes = [samples.summary] if samples.summary else []
+    if mismatch := guard.mismatch(samples.X):
+        finding = _describe(mismatch, samples)
+        if check_scale:
+            raise InputError(
+                f"{finding} Prepare them as the training data were prepared, or predict anyway "
+                "with --no-scale-check (check_scale=False in Python)."
+            )
+        notes.append(f"{finding} The predictions are not to be trusted.")
+    gaps = np.isnan(samples.X)
+    measured = ~gaps.all(axis=1)
+    predicted, probabilities = model.predict(samples.X)
+    table = pd.DataFrame({"predicted": predicted})
+    if model.classes is not None and probabilities is not None:
+        table[[f"probability_{label}" for label in model.classes]] = probabilities
+    if not measured.all():
+        # Medians alone say nothing about a sample.
+        table = table.astype({"predicted": float if model.classes is None else object})
+        table.loc[~measured] = np.nan
+        blank = samples.ids[~measured]
+        notes.append(f"No prediction for {listing(blank)}: every value of the panel is missing.")
+    if (filled := gaps[measured]).any():
+        where = listing(np.array(samples.features)[filled.any(axis=0)])
+        notes.append(f"Used training medians for {count(filled.sum(), 'missing value')} in {where}.")
+    table.insert(0, "sample", samples.ids)
+    outcome = None
+    if samples.y is not None:
+        table["true"], usable, remarks = true_values(samples.y, model.classes)
+        notes += remarks
+        if len(rows := np.flatnonzero(usable & measured)):
+            true = table["true"].to_numpy()
+            outcome = performance(samples, rows, true, predicted, probabilities, model, positive)
+    return Prediction(table=table, performance=outcome, notes=notes)
+
+
+def _check_values(samples: NewSamples, largest: Any) -> None:
+    if len(places := np.argwhere(np.abs(samples.X) > largest)):
+        row, column = places[0]
+        raise InputError(
+            f"Sample {quote(samples.ids[row])} has the value {samples.X[row, column]:g} for "
+            f"{quote(samples.features[column])}. Replace it with a number, or leave it missing."
+        )
+    if np.isnan(samples.X).all():
+        raise InputError(f"There is no value for the panel's {listing(samples.features)}.")
+
+
+def _describe(mismatch: Mismatch, samples: NewSamples) -> str:
+    rows = mismatch.samples
+    whose = "The new values"
+    if 2 * len(rows) <= len(samples.ids):
+        whose = f"The values of {count(len(rows), 'sample')} ({listing(samples.ids[rows])})"
+    values = samples.X[rows]
+    span = f"from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
+    return f"{whose}, {span}, are on a different scale: they {mismatch.cause}."

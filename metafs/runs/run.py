@@ -1,0 +1,160 @@
+"""A run folder, opened."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from metafs.errors import InputError
+from metafs.runs.archive import Arrays, unpacked_model
+from metafs.runs.folder import ARRAYS, MODEL, RESULT, Location
+from metafs.runs.model import StoredModel
+from metafs.runs.new_samples import Inputs, new_samples
+from metafs.runs.prediction import Prediction, predict_samples
+from metafs.runs.scale_guard import ScaleGuard
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Run:
+    """A panel and its final model. `open_run` and `save_run` give one."""
+
+    folder: Path
+    inputs: Inputs
+    model: StoredModel
+    guard: ScaleGuard
+    positive: Any
+
+    @property
+    def features(self) -> list[str]:
+        """The panel, in the order of the training table's columns."""
+        return list(self.inputs.features)
+
+    @property
+    def classes(self) -> list[Any] | None:
+        return None if self.model.classes is None else list(self.model.classes.tolist())
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.model.classes is None else "classification"
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """What result.json holds."""
+        with _reading(self.folder):
+            return _versioned(self.folder / RESULT)
+
+    @property
+    def panel(self) -> pd.DataFrame:
+        """As the selector's `panel_`: best first."""
+        return pd.DataFrame(self.result["panel"]).astype({"frequency": float})
+
+    def predict(
+        self,
+        source: Any,
+        y: Any = None,
+        *,
+        check_scale: bool = True,
+        positive: Any = None,
+        **options: Any,
+    ) -> Prediction:
+        """Apply the model to a file, a Dataset, a DataFrame, one sample's Series, or an array.
+
+        Features are matched by name; an array needs all the training table's columns. Labels, from
+        the source or from `y`, add metrics. `options` are those of `metafs.load`.
+        """
+        samples = new_samples(source, y, self.inputs, self.task, options)
+        positive = self.positive if positive is None else positive
+        return predict_samples(self.model, self.guard, samples, check_scale, positive)
+
+    def __repr__(self) -> str:
+        return f"<Run {str(self.folder)!r}: {self.task}, panel of {len(self.features)}>"
+
+
+def predict(folder: Location, source: Any, y: Any = None, **options: Any) -> Prediction:
+    """`open_run(folder).predict(source, y, **options)`."""
+    return open_run(folder).predict(source, y, **options)
+
+
+def open_run(folder: Location) -> Run:
+    """Open what `metafs select` or `save_run` wrote. This runs no code from the folder."""
+    path = Path(folder)
+    with _reading(path):
+        if not (path / MODEL).is_file():
+            why = f"it has no {MODEL}" if path.is_dir() else "there is no such folder"
+            raise InputError(f"{str(folder)!r} is not a run folder: {why}.")
+        header = _versioned(path / MODEL)
+        arrays = _arrays(path / ARRAYS, header["arrays_sha256"])
+        run = Run(
+            folder=path,
+            inputs=Inputs(
+                features=[str(name) for name in header["features"]],
+                columns=[int(column) for column in header["columns"]],
+                n_training_features=int(header["n_training_features"]),
+                target=header["target"],
+            ),
+            model=unpacked_model(header["model"], arrays),
+            guard=ScaleGuard(arrays["guard.columns"], arrays["guard.counts"]),
+            positive=header["positive"],
+        )
+        # A trial, so that parts which do not fit are blamed on the folder, not on new samples.
+        if not len(run.features) == len(run.inputs.columns) == len(run.model.fill):
+            raise ValueError("the model has another number of features")
+        run.model.predict(run.model.fill[None])
+        run.guard.mismatch(run.model.fill[None])
+    return run
+
+
+def _versioned(path: Path) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(path.read_bytes())
+    if (found := record["format_version"]) != FORMAT_VERSION:
+        raise InputError(
+            f"{str(path)!r} has format version {found!r}, and this release of metafs reads "
+            f"version {FORMAT_VERSION}. Upgrade metafs."
+        )
+    return record
+
+
+def _arrays(path: Path, checksum: str) -> Arrays:
+    content = path.read_bytes()
+    if sha256(content).hexdigest() != checksum:
+        raise ValueError(f"{ARRAYS} is not the one that was saved with {MODEL}")
+    with np.load(BytesIO(content), allow_pickle=False) as archive:
+        if sum(member.file_size for member in archive.zip.infolist()) > len(content):
+            raise ValueError(f"{ARRAYS} is compressed")
+        return dict(archive)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {str(error.filename)!r}: {error.strerror}.") from error
+    except _DAMAGE as error:
+        why = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise InputError(f"The run folder {str(folder)!r} is damaged: {why}.") from error
+
+
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    MemoryError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)

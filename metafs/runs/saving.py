@@ -1,0 +1,74 @@
+"""`save_run`: from a fitted selector to a run folder."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metafs.csv_text import csv_text
+from metafs.data.dataset import Dataset
+from metafs.errors import InputError
+from metafs.runs.archive import packed_model
+from metafs.runs.capture import capture
+from metafs.runs.folder import ARRAYS, MODEL, PANEL, PREDICTIONS, RESULT, Location, write_run
+from metafs.runs.record import json_text, named_panel, panel_sheet, result_record, training_names
+from metafs.runs.run import FORMAT_VERSION, Run, open_run
+from metafs.runs.scale_guard import ScaleGuard
+from metafs.selection.missing import dense
+
+
+def save_run(
+    folder: Location,
+    selector: Any,
+    data: Dataset | None = None,
+    *,
+    assessment: Any = None,
+    details: Mapping[str, Any] | None = None,
+    files: Mapping[str, str | bytes] | None = None,
+    overwrite: bool = False,
+) -> Run:
+    """Keep a fitted `FeatureSelector`'s panel and final model, for `predict`.
+
+    `data` is the Dataset that it was fitted on, and names the features and the label. `details`
+    go into result.json, and `files` into the folder beside it.
+    """
+    if not hasattr(selector, "model_"):
+        raise InputError("save_run needs a FeatureSelector that has been fitted.")
+    if not isinstance(data, Dataset | None):
+        raise InputError("`data` must be the Dataset from metafs.load, or be left out.")
+    names = training_names(selector, data)
+    panel = named_panel(selector, names)
+    record = result_record(selector, panel, data, assessment, dict(details or {}))
+    own = {
+        RESULT: json_text({"format_version": FORMAT_VERSION} | record),
+        PANEL: csv_text(panel_sheet(panel)),
+        **_model_files(
+            selector.model_,
+            features=names[selector.support_].tolist(),
+            columns=np.flatnonzero(selector.support_).tolist(),
+            n_training_features=len(names),
+            target=None if data is None else data.target,
+            positive=record["assessment"] and record["assessment"]["positive"],
+        ),
+    }
+    if assessment is not None:
+        own[PREDICTIONS] = csv_text(assessment.predictions)
+    for name in files or ():
+        if name in own or Path(name).name != name or not name.strip("."):
+            raise InputError(f"{name!r} cannot name another file in a run folder.")
+    write_run(Path(folder), {**own, **(files or {})}, overwrite)
+    return open_run(folder)
+
+
+def _model_files(live: Any, **header: Any) -> dict[str, str | bytes]:
+    table, arrays = packed_model(capture(live))
+    guard = ScaleGuard.of(dense(live.training_.X))
+    arrays |= {"guard.columns": guard.columns, "guard.counts": guard.counts}
+    archive = BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
+    content = archive.getvalue()
+    header |= {"model": table, "arrays_sha256": sha256(content).hexdigest()}
+    return {MODEL: json_text({"format_version": FORMAT_VERSION} | header), ARRAYS: content}
