@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from metafs.arrays import Bools, Indices
+from metafs.csv_text import unescaped
 from metafs.data import checks
 from metafs.data.cells import fold
 from metafs.data.columns import Columns
@@ -52,7 +53,7 @@ def assemble(
     if training and y is not None:
         check_learnable(y[rows], summary)
     checks.check_words(grid, sample_ids, names)
-    X = grid.numbers()
+    X = grid.numbers(consume=True)
     row_gaps, column_gaps = checks.find_gaps(X, sample_ids, names)
     summary.n_missing = int(row_gaps.sum())
     empty_rows, empty_columns = row_gaps == X.shape[1], column_gaps == X.shape[0]
@@ -62,7 +63,7 @@ def assemble(
         summary.leave_out("sample", "no values", list(compress(sample_ids, empty_rows)))
         summary.leave_out("feature", "no values", list(compress(names, empty_columns)))
         n_values = X.shape[0] * X.shape[1] - summary.n_missing
-        X = Grid.of(X).take(~empty_rows, ~empty_columns).numbers()
+        X = Grid.of(X).take(~empty_rows, ~empty_columns).numbers(consume=True)
         summary.n_missing = X.shape[0] * X.shape[1] - n_values
         rows[rows] = ~empty_rows
         features, names = features[~empty_columns], list(compress(names, ~empty_columns))
@@ -123,6 +124,7 @@ def _features(columns: Columns, options: Options) -> tuple[Indices, list[str]]:
 
     wanted, expected = list(options.features), options.n_training_features
     if not available.keys() >= set(wanted):
+        available = {unescaped(name): i for name, i in available.items()} | available
         counts = Counter(map(fold, available))
         loose = {fold(name): i for name, i in available.items() if counts[fold(name)] == 1}
         available = {n: loose[fold(n)] for n in wanted if fold(n) in loose} | available
@@ -145,8 +147,12 @@ def _features(columns: Columns, options: Options) -> tuple[Indices, list[str]]:
 
 def _note_names(columns: Columns, features: Indices, summary: Summary) -> None:
     headings = [columns.headings[column] for column in features.tolist()]
-    counts = Counter(columns.headings)
-    if repeated := [name for name in dict.fromkeys(headings) if name and counts[name] > 1]:
+    repeated = {
+        h: None
+        for h, i in zip(headings, features.tolist(), strict=True)
+        if h and h != columns.names[i]
+    }
+    if repeated:
         summary.notes.append(
             f"Repeated feature names are numbered in file order (NAME, NAME#2): {listing(repeated)}."
         )

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
+
+from metafs.arrays import Array, Floats
 from metafs.data.options import Options
 from metafs.data.wording import option, quote
 from metafs.errors import InputError
@@ -84,23 +87,24 @@ def decimal_mark(sample: Iterable[str], separator: str = "") -> str:
 
 
 class Vocabulary:
-    """Reads cells, and stores each word once so that a grid can refer to it by number."""
+    """Reads cells, and stores their words so that a grid can refer to it by number."""
 
     def __init__(self, options: Options, decimal: str = ".") -> None:
         self.decimal = options.decimal or decimal
         self.words: list[str] = []
         self._missing = _MISSING_VALUES | {text.strip().lower() for text in options.missing}
-        self._known: dict[str, tuple[int, float]] = {"": (BLANK, 0.0)}
 
-    def read(self, text: str) -> tuple[int, float]:
-        """The cell's kind, with its value if a number and else its place in `words`."""
-        text = tidy(text)
-        if text in self._known:
-            return self._known[text]
-        lower = text.lower()
-        may_be_number = not text[0].isalpha() or lower.startswith("inf")
-        if may_be_number and (number := to_number(text, self.decimal)) is not None:
-            return NUMBER, number
-        self._known[text] = (MISSING if lower in self._missing else WORD, float(len(self.words)))
-        self.words.append(text)
-        return self._known[text]
+    def read_all(self, texts: list[str]) -> tuple[Array, Floats]:
+        """Each cell's kind, and its value if a number, else its place in `words`."""
+        kinds = np.full(len(texts), WORD, np.int8)
+        values = np.arange(len(texts), dtype=float) + len(self.words)
+        words = list(map(tidy, texts))
+        for place, word in enumerate(map(str.lower, words)):
+            if word in self._missing:
+                kinds[place] = MISSING if word else BLANK
+            elif not word[0].isalpha() or word.startswith("inf"):
+                number = to_number(word, self.decimal)
+                if number is not None:
+                    kinds[place], values[place], words[place] = NUMBER, number, ""
+        self.words += words
+        return kinds, values

@@ -1,5 +1,6 @@
 """Checks on the numbers: stray words, infinities, leaks, duplicates and batch effects."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -103,14 +104,19 @@ def _keeps_order(values: Floats, codes: Indices) -> Bools:
 
 def duplicate_samples(X: Any, ids: list[str]) -> list[list[str]]:
     alike: dict[int, list[str]] = {}
-    for row, sample in enumerate(ids):
+    rows = list(range(len(ids)))
+    if isinstance(X, np.ndarray):  # A few columns tell most samples apart.
+        glimpses = [(row + 0.0).tobytes() for row in X[:, :: max(1, X.shape[1] // 64)]]
+        counts = Counter(glimpses)
+        rows = [row for row in rows if counts[glimpses[row]] > 1]
+    for row in rows:
         if isinstance(X, np.ndarray):
             content = (X[row] + 0.0).tobytes()  # Adding zero turns -0.0 into 0.0.
         else:
             stored = slice(*X.indptr[row : row + 2])
             present = X.data[stored] != 0
             content = X.indices[stored][present].tobytes() + X.data[stored][present].tobytes()
-        alike.setdefault(hash(content), []).append(sample)
+        alike.setdefault(hash(content), []).append(ids[row])
     return [samples for samples in alike.values() if len(samples) > 1]
 
 

@@ -1,16 +1,18 @@
 """A table's cells, held compactly, with views that copy nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from metafs.arrays import Array, Floats, Indices
+from metafs.arrays import Array, Bools, Floats, Indices
 from metafs.data import limits
 from metafs.data.cells import BLANK, MISSING, NUMBER, WORD, spell
 
-_BLOCK_CELLS = 2**19
+# How far into a table the spelling of numbers is kept.
+NAME_ROWS, NAME_COLUMNS = 20, 3
+_BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Grid:
     """The `rows` and `columns` of `values`, which may be sparse.
 
     Where `kinds` marks a cell as a word or as missing, its value is a place in `words`. Without
-    `kinds` every cell is a number or NaN. `written` keeps the spelling of cells that may be
+    `kinds` every cell is a number or NaN. `written` gives the spelling of cells that may be
     names although they read as numbers (007), under (0, row) or (1, column).
     """
 
@@ -27,7 +29,7 @@ class Grid:
     columns: Indices
     kinds: Array | None = None
     words: Sequence[str] = ()
-    written: dict[tuple[int, int], Any] = field(default_factory=dict)
+    written: Mapping[tuple[int, int], Callable[[], Sequence[object]]] = field(default_factory=dict)
     lines: Indices | None = None
     flipped: bool = False
 
@@ -64,41 +66,56 @@ class Grid:
         if self.kinds is None:
             return np.full(self.shape[1], self.shape[0]), np.zeros(self.shape[1], int)
         kinds = self.cell_kinds()
-        return (kinds == NUMBER).sum(0, np.int32), (kinds == WORD).sum(0, np.int32)
+        return _count(kinds == NUMBER), _count(kinds == WORD)
 
     def column(self, column: int) -> list[str]:
         """A column as text."""
-        line = self.take(columns=[column])
-        texts = [spell(value) for value in line.dense()[:, 0].tolist()]
-        if self.kinds is None:
-            return texts
-        kinds, codes = line.cell_kinds()[:, 0], self.values[self.rows, line.columns[0]]
-        for row in np.flatnonzero((kinds == WORD) | (kinds == MISSING)).tolist():
-            texts[row] = self.words[int(codes[row])]
-        return texts
+        return self._texts(column, None)
 
     def names(self, column: int) -> list[str]:
         """A column as text, with numbers spelled as in the file."""
-        written = self.written.get((0 if self.flipped else 1, int(self.columns[column])))
-        if written is None:
-            return self.column(column)
-        return [spell(text) for text in written.take(self.rows).tolist()]
+        return self._texts(column, self.written.get((int(not self.flipped), self.columns[column])))
+
+    def _texts(self, column: int, written: Callable[[], Sequence[object]] | None) -> list[str]:
+        line = self.take(columns=[column])
+        if self.kinds is None:
+            return list(map(spell, line.dense()[:, 0].tolist()))
+        kinds, values = line.cell_kinds()[:, 0], self.values[self.rows, line.columns[0]]
+        texts = np.full(len(kinds), "", object)
+        worded, numeric = (kinds == WORD) | (kinds == MISSING), kinds == NUMBER
+        texts[worded] = [self.words[code] for code in values[worded].astype(int).tolist()]
+        if written is not None and numeric.any():
+            values = np.array(written(), object)[self.rows[numeric]]
+        else:
+            values = values[numeric]
+        texts[numeric] = list(map(spell, values.tolist()))
+        return list(texts)
 
     def dense(self) -> Floats:
         numbers = self.numbers()
         return numbers if isinstance(numbers, np.ndarray) else np.asarray(numbers.toarray())
 
-    def numbers(self) -> Any:
-        """A copy as floats in row order, NaN for all that is no number. Sparse stays sparse."""
+    def numbers(self, consume: bool = False) -> Any:
+        """Floats in row order, NaN for all that is no number. Sparse stays sparse.
+
+        With `consume` the result may take over the memory of `values`, which are then spoilt.
+        """
         dtype = np.float32 if self.values.dtype == np.float32 else np.float64
         if not isinstance(self.values, np.ndarray):
             return self.values.tocsr()[:, self.columns][self.rows].astype(dtype, copy=False)
-        numbers = np.empty(self.shape, dtype)
+        size = self.shape[0] * self.shape[1]
+        reusable = self.values.flags.carray and self.values.dtype == dtype
+        if consume and reusable and 2 * size > self.values.size:
+            numbers = self.values.reshape(-1)[:size].reshape(self.shape)
+        else:
+            numbers = np.empty(self.shape, dtype)
         for place, block in self._blocks():
-            values = _cut(self.values, block.rows, block.columns)
-            if self.kinds is not None:
-                values[block.cell_kinds() != NUMBER] = np.nan
-            numbers[place] = values
+            numbers[place] = _cut(self.values, block.rows, block.columns)
+            if (
+                self.kinds is not None
+                and (kinds := block.cell_kinds()).min(initial=NUMBER) < NUMBER
+            ):
+                numbers[place][kinds != NUMBER] = np.nan
         return numbers
 
     def place(self, row: int, column: int) -> str:
@@ -121,16 +138,31 @@ class Grid:
             yield place, self.take(*place)
 
 
+def _count(marks: Bools) -> Indices:
+    """The true cells of each column. Nearly all or nearly none is the usual case, and quick."""
+    counts = np.where(marks.all(axis=0), len(marks), 0)
+    mixed = np.flatnonzero(marks.any(axis=0) & (counts == 0))
+    counts[mixed] = _cut(marks, np.arange(len(marks)), mixed).sum(axis=0)
+    return counts
+
+
 def _column_major(array: Array) -> bool:
     return array.strides[0] < array.strides[1]
 
 
 def _cut(array: Array, rows: Indices, columns: Indices) -> Array:
-    """A copy of array[rows][:, columns], made in the order that is quickest."""
+    """array[rows][:, columns] by the quickest way, which is a view if there are no gaps."""
     if _column_major(array):
         return _cut(array.T, columns, rows).T
-    if len(columns) and (np.diff(columns) == 1).all():
-        return array[rows, columns[0] : columns[-1] + 1]
+    row_span, column_span = _span(rows), _span(columns)
+    if column_span:
+        return np.asarray(array[row_span or rows, column_span])
     if 8 * len(columns) < array.shape[1]:
         return array[np.ix_(rows, columns)]
-    return array[rows].take(columns, axis=1)
+    return np.asarray(array[row_span or rows].take(columns, axis=1))
+
+
+def _span(places: Indices) -> slice | None:
+    if len(places) and (np.diff(places) == 1).all():
+        return slice(places[0], places[-1] + 1)
+    return None

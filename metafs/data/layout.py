@@ -38,7 +38,7 @@ def find_table(
     later = kinds[len(kinds) // 2 :]
     numeric = (later == NUMBER).sum(0) > (later == WORD).sum(0)
     start = _first_full_row(kinds != BLANK)
-    usual = int(np.bincount(widths[start:][::-1][: max(1, len(widths) - start - 1)]).argmax())
+    usual = _usual(widths[start + 1 :] if start + 1 < len(widths) else widths[start:])
     top = _likeliest_header(grid, kinds, numeric, start, widths == usual - 1)
 
     header: list[str] | None = grid.T.names(top)
@@ -62,6 +62,12 @@ def find_table(
     _check_widths(grid, widths, needed, allowed, ends_mid_line)
     grid = _without_totals(grid, options, summary) if totals else grid
     return _without_empty_columns(Frame(header, grid), summary)
+
+
+def _usual(widths: Indices) -> int:
+    """The commonest width, not counting remarks. In a tie, the greatest."""
+    distinct, counts = np.unique(widths[2 * widths > np.median(widths)], return_counts=True)
+    return int(distinct[counts == counts.max()][-1])
 
 
 def _first_text(grid: Grid, row: int) -> str:

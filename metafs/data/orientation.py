@@ -165,10 +165,12 @@ def _name_column(
         named = header[i] in FEATURE_ID or (not numeric[i] and header[i] not in FEATURE_ANNOTATION)
         return len(wanted & distinct), informative, named, header[i] not in DESCRIPTION
 
-    best = max(margins, key=merit)
+    best = max(margins, key=merit) if len(margins) > 1 else 0
+    if not numeric[best]:
+        return best
     values = frame.grid.take(columns=[best]).dense()
     headed = frame.header is not None and any(
         header[best] in family for family in (FEATURE_ID, ROW_NUMBER, SAMPLE_ID)
     )
     whole = not (values % 1 > 0).any() and len(np.unique(values)) == len(values)
-    return best if not numeric[best] or headed or whole else None
+    return best if headed or whole else None

@@ -49,8 +49,7 @@ class SampleSheet:
 
     def matches(self, names: Sequence[str]) -> int:
         """How many of `names` could be ids in this sheet."""
-        if not any(_loosely(name) in self._cells for name in names[:5000] if name):
-            return 0
+        names = names[: 1000 + 10 * len(self.columns[0])]
         return len(self._cells.intersection(map(_loosely, filter(None, set(names)))))
 
     def fits(self, n_samples: int) -> bool:

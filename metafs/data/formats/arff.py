@@ -25,7 +25,7 @@ def read(path: Path, options: Options, summary: Summary) -> Table:
     names: list[str] = []
     nominal: dict[int, str] = {}
     with open_text(path, options, summary) as text:
-        for number, line in enumerate(map(str.strip, text.lines), 1):
+        for number, line in enumerate((line.strip().lstrip("\ufeff") for line in text.lines), 1):
             if line.lower().startswith("@data") and names:
                 break
             if attribute := _ATTRIBUTE.fullmatch(line):
@@ -45,7 +45,8 @@ def read(path: Path, options: Options, summary: Summary) -> Table:
         body = read_delimited(
             rows, replace(options, decimal="."), separator=",", first_line=number + 1
         )
-    for row in np.flatnonzero(body.widths != len(names))[:1]:
+    filled = body.grid.cell_kinds().any(axis=1)
+    for row in np.flatnonzero(filled & (body.widths != len(names)))[:1]:
         raise InputError(
             f"{body.grid.row_name(row).capitalize()} has {count(body.widths[row], 'value')} for "
             f"{count(len(names), 'attribute')}. The file may be cut short."
@@ -53,7 +54,9 @@ def read(path: Path, options: Options, summary: Summary) -> Table:
     label = names[-1] if len(names) - 1 in nominal else None
     if any(name.lower() == "class" for name in names[:-1]):
         label = None
-    return Table(body.grid, names, label=label, categorical={names[i] for i in nominal})
+    return Table(
+        body.grid.take(filled), names, label=label, categorical={names[i] for i in nominal}
+    )
 
 
 def _unquote(value: str) -> str:

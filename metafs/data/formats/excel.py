@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook
 from metafs.data import limits
 from metafs.data.cells import NUMBER, Vocabulary, decimal_mark
 from metafs.data.dataset import Summary
-from metafs.data.grid import Grid
+from metafs.data.grid import NAME_COLUMNS, NAME_ROWS, Grid
 from metafs.data.layout import find_table
 from metafs.data.names import find_name
 from metafs.data.options import Options
@@ -82,13 +82,12 @@ def _grid(rows: list[list[Any]], options: Options) -> Grid:
     vocabulary = Vocabulary(options, options.decimal or decimal_mark(sample))
     for place, row in enumerate(rows):
         kinds[place] = NUMBER
-        row = row.copy()
-        for column in [i for i, cell in enumerate(row) if type(cell) is not float]:
-            kinds[place, column], row[column] = vocabulary.read(_text(row[column]))
-        values[place] = row
-    written = {(0, i): np.array(row, object) for i, row in enumerate(rows[:20])}
-    for column in range(min(3, len(rows[0]))):
-        written[1, column] = np.array([row[column] for row in rows], object)
+        values[place] = [cell if type(cell) is float else np.nan for cell in row]
+        rest = np.flatnonzero(np.isnan(values[place])).tolist()
+        kinds[place, rest], values[place, rest] = vocabulary.read_all([_text(row[i]) for i in rest])
+    written = {(0, i): row.copy for i, row in enumerate(rows[:NAME_ROWS])}
+    for column in range(min(NAME_COLUMNS, len(rows[0]))):
+        written[1, column] = [row[column] for row in rows].copy
     return Grid.of(values, kinds=kinds, words=vocabulary.words, written=written)
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from metafs.data.cells import tidy
 from metafs.data.dataset import Summary
 from metafs.data.formats.delimited import read_frame
 from metafs.data.formats.text import Text, open_text
@@ -45,7 +46,7 @@ def read_gct(text: Text, options: Options, summary: Summary) -> Table:
 
 def read_cls(path: Path, options: Options, summary: Summary) -> SampleSheet:
     with open_text(path, options, summary) as text:
-        lines = [line.strip() for line in text.lines if line.strip()]
+        lines = list(filter(None, map(tidy, text.lines)))
     if len(lines) < 3 or not lines[1].startswith("#"):
         raise InputError("A CLS file has three lines: the counts, # and the classes, the labels.")
     if lines[0].lower().startswith("#numeric"):

@@ -39,7 +39,7 @@ def read(path: Path, options: Options, summary: Summary) -> Frame:
     sample = [text for cells in list(texts.values())[:200] for text in cells[:50]]
     vocabulary = Vocabulary(options, options.decimal or decimal_mark(sample))
     for place, cells in texts.items():
-        kinds[:, place], values[:, place] = np.array(list(map(vocabulary.read, cells))).T
-    written = {(1, place): np.array(cells, object) for place, cells in texts.items()}
+        kinds[:, place], values[:, place] = vocabulary.read_all(cells)
+    written = {(1, place): cells.copy for place, cells in texts.items()}
     grid = Grid.of(values, kinds=kinds, words=vocabulary.words, written=written)
     return Frame([tidy(names[column]) for column in order], grid)

@@ -4,19 +4,20 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import chardet
 import numpy as np
+from bs4 import UnicodeDammit
 
 from metafs.data import limits
 from metafs.data.dataset import Summary
 from metafs.data.options import Options
-from metafs.data.wording import option, quote
+from metafs.data.wording import listing, option, quote
 from metafs.errors import InputError
 
 _COMPRESSIONS: dict[bytes, Any] = {
@@ -24,8 +25,9 @@ _COMPRESSIONS: dict[bytes, Any] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# Other single-byte encodings cannot be told apart by the few names in a table of numbers.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# After a byte-order mark. The few names in a table cannot tell other encodings apart.
+_ENCODINGS = ["utf-8", "windows-1252"]
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 _BLOCK_BYTES = 2**16
 
 
@@ -42,24 +44,25 @@ def open_text(path: Path, options: Options, summary: Summary) -> Iterator[Text]:
     opener = next((f for magic, f in _COMPRESSIONS.items() if start.startswith(magic)), open)
     with opener(path, "rb") as stream:
         most_lines, sample = _survey(stream)
-        encoding = (
-            options.encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+        decoded = UnicodeDammit(
+            sample, user_encodings=[*filter(None, [options.encoding]), *_ENCODINGS]
         )
+        encoding = options.encoding or decoded.original_encoding or ""
         advice = f"If it is text, give its encoding with {option('encoding', 'NAME')}."
-        if encoding is None:
+        if 100 * len(_CONTROLS.findall(decoded.unicode_markup or "")) > 100 + len(sample):
             raise InputError(f"It is not in a format that metafs reads. {advice}")
+        if not options.encoding and not encoding.startswith("utf"):
+            words = re.split(r"[\t\n ,;]", decoded.unicode_markup or "")
+            unusual = listing(dict.fromkeys(word for word in words if not word.isascii()), 3)
+            summary.notes.append(
+                f"{path.name} was read as {encoding}, which gives {unusual}. "
+                f"If that looks wrong, use {option('encoding', 'NAME')}."
+            )
         stream.seek(0)
         try:
             lines = io.TextIOWrapper(stream, encoding)
         except LookupError:
             raise InputError(f"Unknown encoding {quote(encoding)}.") from None
-        if encoding == "Windows-1252" and not options.encoding and not sample.isascii():
-            word = next(w for w in sample.replace(b",", b" ").split() if not w.isascii())
-            summary.notes.append(
-                f"{path.name} was read as Windows-1252, which gives "
-                f"{quote(word.decode(encoding, 'replace'))}. "
-                f"If that looks wrong, use {option('encoding', 'NAME')}."
-            )
         try:
             yield Text(lines, most_lines)
         except UnicodeError:

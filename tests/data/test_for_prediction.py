@@ -1,0 +1,61 @@
+"""Reading just a panel's features."""
+
+import numpy as np
+import pytest
+
+from metafs import InputError, load
+
+PANEL = ["MYC", "TP53"]
+
+
+@pytest.mark.parametrize("n_samples", [1, 2, 12])
+def test_any_order_orientation_and_size(n_samples, frame, by_gene, write):
+    rows, genes = frame[:n_samples], by_gene.iloc[::-1, :n_samples]
+    for text in [
+        rows.iloc[:, ::-1].to_csv(index=False),
+        rows[PANEL[::-1]].to_csv(index=False),
+        rows.rename(columns=str.lower).to_csv(),
+        rows.assign(BRCA1="broken").to_csv(),
+        genes.to_csv(),
+        genes.loc[PANEL].to_csv(header=False),
+    ]:
+        data = load(write(text), features=PANEL)
+        np.testing.assert_array_equal(data.X, rows[PANEL])
+        assert data.feature_names.tolist() == PANEL
+        assert data.y is None
+
+
+def test_counts_in_order_are_not_taken_for_row_numbers(write):
+    text = "MYC,TP53\n" + "".join(f"{i},{100 + i}\n" for i in range(8))
+    assert load(write(text), features=PANEL).X[:, 0].tolist() == list(range(8))
+
+
+def test_labels_are_optional_and_may_have_gaps(frame, write):
+    path = write(frame.assign(diagnosis=["tumor", ""] * 6).to_csv(index=False))
+    data = load(path, features=PANEL, default_target="diagnosis")
+    assert data.labelled.tolist() == [True, False] * 6
+    assert load(path, features=PANEL, default_target="stage").y is None
+    with pytest.raises(InputError, match="'stage'"):
+        load(path, "stage", features=PANEL)
+
+
+def test_absent_and_empty_features(frame, by_gene, write):
+    for table in (frame, by_gene):
+        with pytest.raises(InputError, match="lacks 2 of the 3 features needed: 'KRAS', 'EGFR'"):
+            load(write(table.to_csv()), features=["KRAS", "MYC", "EGFR"])
+    assert np.isnan(load(write(frame.assign(MYC=None).to_csv()), features=PANEL).X[:, 0]).all()
+
+
+def test_repeated_and_escaped_names(by_gene, write):
+    path = write(by_gene.set_axis(["A", "'=B", "A", "C", "A"]).to_csv())
+    data = load(path, features=["A#3", "A", "=B"])
+    np.testing.assert_array_equal(data.X, by_gene.iloc[[4, 0, 1]].T)
+
+
+def test_unnamed_features_must_be_as_many_as_in_training(frame, write):
+    options = {"features": ["x2"], "n_training_features": 5, "default_target": "column 2"}
+    for table in (frame, frame.iloc[:, 2:], frame.iloc[:1, 2:]):
+        data = load(write(table.to_csv(index=False, header=False)), **options)
+        assert data.X[:, 0].tolist() == table.MYC.tolist()
+    with pytest.raises(InputError, match="has 4 where the training data had 5"):
+        load(write(frame.iloc[:, 3:].to_csv(index=False, header=False)), **options)

@@ -1,0 +1,125 @@
+"""The label, the task, leaks, groups, batches and duplicates."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats.contingency import association
+
+from metafs import InputError, load
+
+
+@pytest.fixture
+def read(frame, write):
+    def read(columns, *target, **options):
+        return load(write(frame.assign(**columns).to_csv(index=False)), *target, **options)
+
+    return read
+
+
+def test_spellings_of_a_class(read):
+    data = read({"diagnosis": ["Type A", "type a ", "TypeA", "Type A"] + ["None"] * 8})
+    assert data.summary.classes == {"None": 8, "Type A": 4}
+    genotypes = {"diagnosis": ["AA", "Aa", "aa"] * 4}
+    assert len(read(genotypes, keep="diagnosis").summary.classes) == 3
+    assert read({"diagnosis": ["+", "-"] * 6}).summary.classes == {"+": 6, "-": 6}
+    assert read({"diagnosis": ["1", "1.0", "0"] * 4}).summary.classes == {"0": 4, "1": 8}
+
+
+def test_unlabelled_rows_are_counted(read, frame):
+    data = read({"diagnosis": ["a", "b", "", "NA"] * 3})
+    np.testing.assert_array_equal(data.X, frame.iloc[[0, 1, 4, 5, 8, 9], 2:])
+    assert "Set aside 6 samples (no label)" in str(data)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [(["a"] * 12, "only one class"), (list("abcdefghijkl"), "as ids do"), ([""] * 12, "No sample")],
+)
+def test_useless_labels(values, message, read):
+    with pytest.raises(InputError, match=message):
+        read({"diagnosis": values}, "diagnosis")
+
+
+def test_ambiguous_target(read, frame, write):
+    with pytest.raises(InputError, match="'diagnosis', 'outcome'.*--target"):
+        read({"outcome": ["good", "bad"] * 6})
+    table = frame.rename(columns={"diagnosis": "hospital"}).assign(relapse=[0, 1] * 6)
+    with pytest.raises(InputError, match="'hospital', 'relapse'"):
+        load(write(table.to_csv(index=False)))
+    with pytest.raises(InputError, match="Did you mean 'diagnosis'"):
+        read({}, "diagnosys")
+
+
+def test_task(read, frame):
+    data = read({}, "TP53")
+    assert (data.task, data.y.tolist()) == ("regression", frame.TP53.tolist())
+    assert read({"z": [1, 2, 3] * 4}, "z").task == "classification"
+    doses = {"z": [10, 20, 50] * 4}
+    with pytest.raises(InputError, match="--task"):
+        read(doses, "z")
+    assert read(doses, "z", task="regression").y.tolist() == doses["z"]
+    with pytest.raises(InputError, match="sample 'S11' is 'lost'"):
+        read({"z": [*frame.TP53[:11], "lost"]}, "z")
+
+
+@pytest.mark.parametrize("code", [[1, 0, 1] * 4, [2.5, -7, 2.5] * 3 + [None, -7, 2.5]])
+def test_a_recoded_label_is_a_leak(code, read):
+    with pytest.raises(InputError, match="'code' is a one-to-one.*--drop.*--keep"):
+        read({"code": code}, "diagnosis")
+    assert "code" not in read({"code": code}, "diagnosis", drop="code").feature_names
+    assert "code" in read({"code": code}, "diagnosis", keep="code").feature_names
+
+
+def test_a_gene_that_separates_the_classes_is_no_leak(read, frame):
+    marker = np.where(frame.diagnosis == "tumor", frame.TP53, 0)
+    assert "marker" in read({"marker": marker}).feature_names
+    merged = {"diagnosis": list("abc") * 4, "marker": [0, 1, 1] * 4}
+    assert "marker" in read(merged).feature_names
+
+
+def test_a_transformed_amount_is_a_leak(write):
+    table = pd.DataFrame(np.random.default_rng(0).random((30, 3)), columns=["ic50", "a", "b"])
+    with pytest.raises(InputError, match="'pic50' is a one-to-one"):
+        load(write(table.assign(pic50=-np.log10(table.ic50)).to_csv()), "ic50")
+
+
+def test_batch_confounding(read, frame):
+    site = ["a", "b", "a", "a", "b", "b", "c", "c", "a", "a", "b", "c"]
+    data = read({"site": site}, batch="site")
+    assert data.batch.tolist() == site
+    expected = association(pd.crosstab(pd.Series(site), frame.diagnosis).to_numpy())
+    assert data.summary.batch["cramers_v"] == pytest.approx(expected)
+    assert json.loads(json.dumps(data.summary.to_dict()))["batch"]["accuracy_from_batch"] == 10 / 12
+    assert "completely confounded" in str(read({"site": [1, 2, 1] * 4}, batch="site"))
+    eta = read({"site": [0, 1] * 6}, "TP53", batch="site").summary.batch["eta"]
+    assert eta == pytest.approx(abs(np.corrcoef([0, 1] * 6, frame.TP53)[0, 1]))
+
+
+def test_groups(read):
+    pairs = np.repeat([7, 3, 9, 4, 8, 1], 2)
+    data = read({"litter": pairs}, groups="litter")
+    assert data.groups.tolist() == pairs.astype(str).tolist()
+    assert "litter" not in data.feature_names
+    assert len(set(read({"litter": ["a"] * 10 + ["", ""]}, groups="litter").groups)) == 3
+    assert read({}).groups is None
+
+
+def test_recurring_patients_become_groups(read):
+    patients = np.repeat(list("abcdef"), 2)
+    assert read({"patient_id": patients}).groups.tolist() == patients.tolist()
+    assert read({"patient_id": patients}, drop="patient_id").groups is None
+    data = read({"sample": patients})
+    assert data.groups.tolist() == patients.tolist()
+    assert data.sample_ids[:2].tolist() == ["a", "a#2"]
+
+
+def test_duplicate_samples(frame, write):
+    frame.iloc[7, 2:] = frame.iloc[2, 2:]
+    assert load(write(frame.to_csv())).summary.duplicate_samples == [["S2", "S7"]]
+
+
+def test_infinity(read):
+    with pytest.raises(InputError, match="'MYC' is infinite in sample 'S1'"):
+        read({"MYC": [1.5, -np.inf] + [2.5] * 10})
