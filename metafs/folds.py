@@ -18,6 +18,8 @@ Split: TypeAlias = tuple[Indices, Indices]
 
 # With more columns than this, identical rows are never put down to chance.
 _MOST_COARSE_COLUMNS = 100
+# StratifiedGroupKFold is slow on more, and that many even out by chance.
+_MOST_BALANCED_UNITS = 500
 
 
 def independent_units(X: Any, groups: Any = None) -> Indices | None:
@@ -65,13 +67,16 @@ def make_folds(
 
 def _deal(strata: Indices, units: Indices, n_folds: int, seed: int) -> Indices:
     """Each row's fold."""
-    unit_strata = np.empty(units.max() + 1, dtype=np.intp)
-    unit_strata[units] = strata
+    # A unit of mixed classes counts toward the rarest of them.
+    counts = np.bincount(strata)
+    rarest_first = np.argsort(counts[strata], kind="stable")
+    unit_strata = strata[rarest_first][np.unique(units[rarest_first], return_index=True)[1]]
+    is_mixed = (unit_strata[units] != strata).any()
     fold_of = np.empty_like(strata)
     with warnings.catch_warnings():
         # A rare class has to miss some folds; predictions are pooled for that reason.
         warnings.filterwarnings("ignore", "The least populated class")
-        if (unit_strata[units] != strata).any() and np.bincount(strata).max() >= n_folds:
+        if is_mixed and len(unit_strata) <= _MOST_BALANCED_UNITS and counts.max() >= n_folds:
             by_group = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
             for fold, (_, test) in enumerate(by_group.split(strata, strata, units)):
                 fold_of[test] = fold

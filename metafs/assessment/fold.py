@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from metafs.arrays import Bools, Indices
 from metafs.assessment.metrics import class_codes
 from metafs.assessment.samples import Predictions, Samples
 from metafs.errors import InputError
+from metafs.folds import make_folds
 from metafs.scoring.validation import seeded
 from metafs.selection.missing import fill_missing, medians
 from metafs.selection.panel_model import PanelModel, fit_estimator, is_spec
@@ -42,7 +44,7 @@ def task_of(selector: Any, y: Any, estimator: Any = None) -> Task:
 
 def split_selector(selector: Any, estimator: Any = None) -> tuple[Any, Any]:
     """The part that selects, and the estimator to judge it with: a pipeline may bring its own."""
-    steps = selector.steps if isinstance(selector, Pipeline) else [("", selector)]
+    steps = _steps(selector)
     selecting = [place for place, (_, step) in enumerate(steps) if hasattr(step, "get_support")]
     if not selecting or isinstance(selector, type):
         raise InputError(
@@ -77,6 +79,8 @@ def run_fold(
     if is_ours:
         # The training rows alone might look like another task.
         selector.set_params(task=samples.task)
+    if samples.groups is not None:
+        _group_inner_folds(selector, samples, train, seed)
     own_model = is_ours and estimator is None
     judge = "svm" if estimator is None else estimator
     model = selector.make_model() if own_model else judging_model(judge, samples.task, seed)
@@ -163,6 +167,19 @@ def predict_rows(
         scores = np.full((len(test), len(samples.classes)), 0.0 if calibrated else values.min())
         scores[:, class_codes(samples.classes, model.classes_)] = values
     return Predictions(test, np.asarray(model.predict(X)), scores, calibrated, repeat, fold)
+
+
+def _steps(selector: Any) -> list[tuple[str, Any]]:
+    return list(selector.steps) if isinstance(selector, Pipeline) else [("", selector)]
+
+
+def _group_inner_folds(selector: Any, samples: Samples, train: Indices, seed: int) -> None:
+    """A step such as RFECV cross-validates, but its `fit` names no groups: hand it the folds."""
+    X, y, groups = samples.table(train), samples.y[train], np.asarray(samples.groups)[train]
+    for _, step in _steps(selector):
+        if hasattr(step, "cv") and not has_fit_parameter(step, "groups"):
+            cv = 5 if step.cv is None else step.cv
+            step.set_params(cv=make_folds(cv, X, y, groups=groups, task=samples.task, seed=seed))
 
 
 def _filled(X: Any) -> Any:

@@ -10,6 +10,7 @@ from metafs.arrays import Array, Floats, Indices
 from metafs.errors import InputError
 from metafs.folds import independent_units
 from metafs.selection.checks import check_variation, checked_table, checked_target, checked_weights
+from metafs.selection.missing import dense
 from metafs.selection.target import Task
 
 
@@ -48,7 +49,7 @@ class Samples:
         units = independent_units(table, groups)
         if isinstance(X, pd.DataFrame):
             # A selector may refer to columns by name.
-            table = pd.DataFrame(table, columns=X.columns, copy=False)
+            table = pd.DataFrame(dense(table), columns=X.columns, copy=False)
             feature_names = X.columns if feature_names is None else feature_names
             sample_ids = X.index if sample_ids is None else sample_ids
         if feature_names is None:

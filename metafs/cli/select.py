@@ -16,6 +16,7 @@ from metafs.errors import unknown
 if TYPE_CHECKING:
     from metafs.data.dataset import Dataset
     from metafs.selection.selector import FeatureSelector
+    from metafs.selection.target import Task
 
 
 def _option(metavar: str, text: str, **settings: Any) -> Any:
@@ -75,7 +76,7 @@ def select(
     data = data_options.load(file)
     console().print(str(data.summary))
     selector.set_params(task=data.task, always_include=_columns(always_include or [], data))
-    _check_assessable(data, folds, positive, seed)
+    _check_assessable(data, selector.task_for(data.y), folds, positive, seed)
     metafs.check_storable(selector, data)
 
     store = (out or Path()) / _store_name(file, selector)
@@ -139,12 +140,14 @@ def _columns(given: list[str], data: "Dataset") -> list[int] | None:
     return [places[name] if name in places else int(name) - 1 for name in given] or None
 
 
-def _check_assessable(data: "Dataset", folds: int, positive: str | None, seed: int) -> None:
+def _check_assessable(
+    data: "Dataset", task: "Task", folds: int, positive: str | None, seed: int
+) -> None:
     from metafs.assessment.nested import outer_folds
     from metafs.assessment.performance import check_positive
     from metafs.assessment.samples import Samples
 
-    samples = Samples.of(data.X, data.y, task=data.task, groups=data.groups)
+    samples = Samples.of(data.X, data.y, task=task, groups=data.groups)
     check_positive(samples, positive)
     outer_folds(samples, folds, seed=seed)
 

@@ -5,10 +5,15 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, make_classification, make_regression
-from sklearn.feature_selection import SelectFromModel, SelectKBest, f_regression
+from sklearn.feature_selection import RFECV, SelectFromModel, SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Lasso, Ridge
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cross_val_predict
+from sklearn.linear_model import Lasso, Ridge, RidgeClassifier
+from sklearn.model_selection import (
+    GroupKFold,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_predict,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -72,6 +77,14 @@ def test_replicated_patients_with_random_labels_give_chance(tied_by):
     assert result.metrics["accuracy"] < 0.67 and result.baseline.metrics["accuracy"] < 0.67
     assert result.intervals["accuracy"][1] - result.intervals["accuracy"][0] > 0.2
     assert assess(search(), near_copies, y, cv=5).metrics["accuracy"] > 0.85
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_groups_reach_the_inner_folds_of_a_step_in_a_pipeline(ours):
+    cv = GroupKFold(2)  # It fails without groups.
+    step = search(cv=cv) if ours else RFECV(RidgeClassifier(), step=6, cv=cv)
+    pipeline = make_pipeline(StandardScaler(), step)
+    assert assess(pipeline, X, Y, groups=np.arange(80) // 2, **QUICK).metrics["accuracy"] > 0.8
 
 
 def test_the_nested_interval_covers_the_accuracy_on_new_samples():
@@ -158,7 +171,7 @@ def test_regression():
     result = assess(SelectKBest(f_regression, k=5), table, y, estimator=Ridge(), cv=4)
     assert set(result.metrics) == {"r2", "rmse", "mae"} and result.confusion is None
     assert 0.9 < result.intervals["r2"][0] < result.metrics["r2"] < result.intervals["r2"][1]
-    assert assess(search(), table, y, cv=3).metrics["r2"] > 0.7
+    assert assess(FilterSelector("f-test", 3), table, y, cv=3).metrics["r2"] > 0.7
     nothing = assess(SelectFromModel(Lasso(1e6)), table, y, cv=4)
     assert nothing.metrics["r2"] < 0 and np.isnan(nothing.stability)
 

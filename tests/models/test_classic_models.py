@@ -120,6 +120,12 @@ def test_the_tuned_svm_chooses_as_a_grid_search_does():
     assert estimator("svm-tuned", Training(X, y)).fit(X, y).best_params_ == expected
 
 
+@pytest.mark.parametrize("n", [2, 20])
+def test_the_tuned_svm_copes_with_a_class_of_one(n):
+    X, y = iris()[0][:n], np.arange(n) == 0
+    assert estimator("svm-tuned", Training(X, y)).fit(X, y).score(X, y) >= 0.95
+
+
 def test_the_tuned_svm_is_not_lured_by_replicates():
     rng, patients = np.random.default_rng(0), np.arange(50).repeat(4)
     X = rng.normal(size=(50, 3))[patients] + 0.001 * rng.normal(size=(200, 3))

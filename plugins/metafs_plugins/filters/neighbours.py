@@ -26,10 +26,10 @@ class Neighbourhood:
         self._sparse: Any = None
         self._strips: list[Floats] = []
         if sparse.issparse(training.X):
-            X = sparse.csr_array(training.X, dtype=np.float64)
+            X = sparse.csr_array(training.X, dtype=np.float64, copy=True)
             spans = (X.max(axis=0) - X.min(axis=0)).toarray().ravel()
             self._sparse = X @ sparse.diags_array(1 / np.where(spans > 0, spans, 1))
-            self._sparse.sum_duplicates()
+            self._columns, self._lengths = self._sparse.tocsc(), abs(self._sparse).sum(axis=1)
         else:
             # Rows of zeros fill the last tile. One allocation is far quicker than one a strip.
             height = self._n_rows + -self._n_rows % _TILE
@@ -83,9 +83,9 @@ class Neighbourhood:
     def _distances(self, start: int, first_other: int = 0) -> Floats:
         stop = min(start + _QUERY_ROWS, self._n_rows)
         if not self._strips:
-            from sklearn.metrics.pairwise import manhattan_distances
-
-            return np.asarray(manhattan_distances(self._sparse[start:stop], self._sparse))
+            distances = self._lengths[start:stop, None] + self._lengths
+            _subtract_overlaps(_parts(self._sparse[start:stop]), _parts(self._columns), distances)
+            return np.asarray(distances)
         distances = np.zeros((_QUERY_ROWS, len(self._strips[0])))
         for strip in self._strips:
             _add_distances(strip[start : start + _QUERY_ROWS], strip, first_other, distances)
@@ -124,6 +124,23 @@ def _add_distances(queries: Floats, others: Floats, first_other: int, distances:
             for offset, (to_p, to_q) in enumerate(((ap, aq), (bp, bq), (cp, cq), (dp, dq))):
                 distances[i + offset, j] += to_p
                 distances[i + offset, j + 1] += to_q
+
+
+def _parts(matrix: Any) -> tuple[Indices, Indices, Floats]:
+    return matrix.indptr, matrix.indices, matrix.data
+
+
+@compiled
+def _subtract_overlaps(queries: Any, columns: Any, distances: Floats) -> None:
+    """Two sparse rows are as far apart as they are long, except in columns that both fill."""
+    query_starts, query_columns, query_values = queries
+    starts, rows, values = columns
+    for query in range(len(distances)):
+        for entry in range(query_starts[query], query_starts[query + 1]):
+            a, column = query_values[entry], query_columns[entry]
+            for other in range(starts[column], starts[column + 1]):
+                b = values[other]
+                distances[query, rows[other]] -= abs(a) + abs(b) - abs(a - b)
 
 
 @compiled

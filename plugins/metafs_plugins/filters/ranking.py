@@ -48,7 +48,7 @@ class ScoringFilter(RankingFilter):
 
 def best_first(scores: Floats) -> Iterator[int]:
     """Ties go to the lower column, also where rounding error alone tells them apart."""
-    return iter(np.argsort(-scores.round(10), kind="stable").tolist())
+    return map(int, np.argsort(-scores.round(10), kind="stable"))
 
 
 def weighted_rows(training: Training) -> tuple[Training, Floats]:

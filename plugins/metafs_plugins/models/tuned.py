@@ -41,6 +41,8 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr")
         folds = make_folds(self.cv, X, y, groups=groups, task=self.task, seed=self.random_state)
+        # A class of one sample can leave a fold with nothing to tell apart.
+        folds = [(train, test) for train, test in folds if len(np.unique(y[train])) > 1]
         every_column = np.ones((1, X.shape[1]), dtype=bool)
 
         def score(setting: dict[str, Any]) -> float:
@@ -55,7 +57,7 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
             return float(problem.score(every_column)[0])
 
         grid = [{"C": C, "gamma": gamma} for C, gamma in product(self.C, self.gamma)]
-        self.best_params_ = max(grid, key=score)
+        self.best_params_ = max(grid, key=score) if folds else grid[-1]
         self.best_estimator_ = machine(self.task, y, **self.best_params_)
         self.best_estimator_.fit(X, y, sample_weight=sample_weight)
         return self
