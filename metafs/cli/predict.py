@@ -25,7 +25,7 @@ def predict(
     ] = None,
     plugin: Plugins = None,
 ) -> None:
-    """Apply a finished run to new samples: CSV on standard output, any metrics on standard error."""
+    """Apply a finished run to new samples: CSV on standard output, metrics on standard error."""
     from metafs.runs.run import open_run
 
     if plugin:

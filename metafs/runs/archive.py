@@ -57,7 +57,7 @@ def _unpacked(tables: list[dict[str, Any]], chain: str, arrays: Arrays) -> list[
     for place, table in enumerate(tables):
         prefix = f"{chain}.{place}."
         own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
-        values = table | own
+        values: dict[str, Any] = table | own
         layers.append(layer_named(values.pop("layer"))(**values))
     return layers
 

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from metafs.data.dataset import Dataset
 from metafs.errors import InputError
@@ -79,7 +80,9 @@ def _compare(stored: StoredModel, live: PanelModel) -> None:
     table = live.training_.X
     rows = dense(table[:: -(-table.shape[0] // _ROWS_COMPARED)])
     rows = np.vstack([rows, 0.62 * rows + 0.38 * np.roll(rows, 1, axis=0)])
-    (predicted, probabilities), expected = stored.predict(rows), live.predict(rows)
+    predicted, probabilities = stored.predict(rows)
+    rows = sparse.csr_array(rows) if sparse.issparse(table) else rows
+    expected = live.predict(rows)
     if stored.classes is None:
         agree = np.isclose(predicted, expected, 1e-5, _TOLERANCE * live.training_.y.std())
     else:

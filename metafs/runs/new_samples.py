@@ -116,5 +116,7 @@ def _labels(y: Any, ids: Array) -> Array:
         y = y.loc[ids]
     labels = np.asarray(y, dtype=object).ravel()
     if len(labels) != len(ids):
-        raise InputError(f"There are {count(len(ids), 'sample')}, but y has {len(labels):,} values.")
+        raise InputError(
+            f"There are {count(len(ids), 'sample')}, but y has {len(labels):,} values."
+        )
     return labels

@@ -79,7 +79,9 @@ def predict_samples(
         notes.append(f"No prediction for {listing(blank)}: every value of the panel is missing.")
     if (filled := gaps[measured]).any():
         where = listing(np.array(samples.features)[filled.any(axis=0)])
-        notes.append(f"Used training medians for {count(filled.sum(), 'missing value')} in {where}.")
+        notes.append(
+            f"Used training medians for {count(filled.sum(), 'missing value')} in {where}."
+        )
     table.insert(0, "sample", samples.ids)
     outcome = None
     if samples.y is not None:

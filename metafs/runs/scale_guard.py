@@ -18,14 +18,15 @@ from metafs.arrays import Array, Floats, Indices
 _MAGNITUDES = 2 ** (np.arange(-60, 81) / 2)
 _EDGES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
 _N_BINS = len(_EDGES) + 1
+_ZERO_BIN = _N_BINS // 2
 _MOST_FEATURES = 256
 _POINTS_IN_A_BIN = 16
 
 # Differences between honest batches: a factor for the whole sample, and a spread for each value.
 _TOLERATED_FACTORS = (0.5, 1.0, 2.0)
 _SPREAD_IN_BINS = 0.7
-# The shares of values that are like those of another feature, and like nothing.
-_LIKE_OTHERS, _LIKE_NOTHING = 0.02, 0.0001
+# On any scale, the shares of values that are zero, like another feature's, and like nothing.
+_ZERO, _LIKE_OTHERS, _LIKE_NOTHING = 0.01, 0.02, 0.0001
 # Training values that share this much with a standard normal's were standardised themselves.
 _OVERLAP_IF_STANDARDISED = 0.7
 
@@ -86,9 +87,13 @@ class ScaleGuard:
 
     def _mishaps(self) -> Iterator[tuple[str, Floats]]:
         for base in (2, np.e, 10):
+            yield _LOGGED, self._after(_logged(base, floor=1))
             for offset in (0, 1):
                 yield _LOGGED, self._after(_logged(base, offset))
-                yield _RAW, self._after(_unlogged(base, offset))
+                unlogged = self._after(_unlogged(base, offset))
+                # Values whose powers pass the last bin are no logarithms.
+                if unlogged[:, -1].sum() < unlogged.sum() / 2:
+                    yield _RAW, unlogged
         for factor in (10, 100, 1000):
             yield f"are roughly {factor:,} times too large", self._after(_times(factor))
             yield f"are roughly {factor:,} times too small", self._after(_times(1 / factor))
@@ -103,7 +108,7 @@ class ScaleGuard:
         used = np.flatnonzero(self.counts.any(axis=0))
         ends = np.concatenate([_EDGES[:1], _EDGES, _EDGES[-1:]])
         points = np.linspace(ends[used], ends[used + 1], 2 * _POINTS_IN_A_BIN + 1).T[:, 1::2]
-        points[used == _N_BINS // 2] = 0
+        points[used == _ZERO_BIN] = 0
         return np.asarray(self.counts[:, used] @ _histograms(change(points)).astype(np.float64))
 
 
@@ -116,9 +121,8 @@ def _times(factor: float) -> Change:
     return lambda x: x * factor
 
 
-def _logged(base: float, offset: float) -> Change:
-    # What has no logarithm is usually floored first.
-    return lambda x: np.log(np.where(x > 0, x + offset, 1)) / np.log(base)
+def _logged(base: float, offset: float = 0, floor: float = 0) -> Change:
+    return lambda x: np.log(np.where(x > floor, x + offset, 1)) / np.log(base)
 
 
 def _unlogged(base: float, offset: float) -> Change:
@@ -137,8 +141,9 @@ def _log_probabilities(counts: Floats) -> Floats:
     """For each feature's bins in turn, hedged for what few samples cannot show; then 0, for NaN."""
     shares = counts @ _BLUR
     shares /= shares.sum(axis=1, keepdims=True)
-    own = 1 - _LIKE_OTHERS - _LIKE_NOTHING
+    own = 1 - _ZERO - _LIKE_OTHERS - _LIKE_NOTHING
     hedged = own * shares + _LIKE_OTHERS * shares.mean(axis=0) + _LIKE_NOTHING / _N_BINS
+    hedged += _ZERO * _BLUR[_ZERO_BIN] / _BLUR[_ZERO_BIN].sum()
     return np.append(np.log(hedged), 0)
 
 

@@ -194,7 +194,10 @@ def _naive_bayes(model: Any, X: Any, y: Array) -> list[Any]:
 def _perceptron(network: Any, X: Any, y: Array) -> list[Any]:
     layers: list[Layer] = []
     for weights, offset in zip(network.coefs_, network.intercepts_, strict=True):
-        layers += [Linear(weights=weights.T, offset=offset), Activation(function=network.activation)]
+        layers += [
+            Linear(weights=weights.T, offset=offset),
+            Activation(function=network.activation),
+        ]
     return layers[:-1] + _link(network)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def true_values(y: Array, classes: Array | None) -> tuple[Array, Bools, list[str]]:
-    """The labels as the run spells them; which of them the metrics can use; and why not the rest."""
+    """The labels as the run spells them, which the metrics can use, and notes on the rest."""
     given = pd.Series(y, dtype=object).mask(lambda labels: labels.isin([""]))
     if classes is None:
         matched = pd.to_numeric(given, errors="coerce").astype(float).where(np.isfinite).to_numpy()
@@ -24,7 +24,7 @@ def true_values(y: Array, classes: Array | None) -> tuple[Array, Bools, list[str
         spellings = {key: label for label in classes.tolist() for key in _spellings(label)}
         spellings |= {str(label): label for label in classes.tolist()}
         found = (next((spellings[k] for k in _spellings(v) if k in spellings), None) for v in given)
-        matched = np.where(given.notna(), np.fromiter(found, dtype=object), None)
+        matched = np.where(given.notna(), np.fromiter(found, dtype=object), np.nan)
     usable, notes = pd.notna(matched), []
     if n_blank := int(given.isna().sum()):
         notes.append(f"The metrics leave out {count(n_blank, 'sample')} without a label.")
