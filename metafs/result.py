@@ -49,7 +49,7 @@ def trade_offs(members: Population) -> Floats:
     """The objectives; for masks with a single cost, that cost and the number of ones."""
     if members.objectives.shape[1] > 1 or not members.space.binary:
         return members.objectives
-    return np.column_stack([members.costs, members.solutions.sum(axis=1)])
+    return np.column_stack([members.costs, [*map(np.count_nonzero, members.solutions)]])
 
 
 def contributions(history: list[dict[str, Any]]) -> "DataFrame":

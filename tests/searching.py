@@ -66,6 +66,7 @@ def stage(step, positions, costs, *, encoding="real", bounds=(0, 1), progress=0.
     if draws:
         context.rng = script = Script(**draws)
         space.uniform = lambda n, _: script.random((n, d)).astype(space.dtype)
+        space.coins = lambda n, _: script.random((n, d)) < 0.5
     return population, context
 
 

@@ -124,7 +124,11 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
     `individuals` for selection. `genes` says what the function can work on.
     """
     arguments = list(signature(function).parameters.values())
-    roles = {"ind1": (_Variation, 2), "individual": (_Variation, 1), "individuals": (_Selection, 2)}
+    roles: dict[str, tuple[type[_Wrapped], int]] = {
+        "ind1": (_Variation, 2),
+        "individual": (_Variation, 1),
+        "individuals": (_Selection, 2),
+    }
     if not arguments or arguments[0].name not in roles:
         raise InputError(
             f"The first argument of {function.__name__} must be named ind1 (crossover), "

@@ -47,7 +47,10 @@ class _Penalised:
             [values.get("G", none), abs(values.get("H", none)) - _EQUALITY_TOLERANCE]
         )
         violation = excess.clip(min=0).sum(axis=1, keepdims=True)
-        return np.where(violation == 0, values["F"], Problem.INFEASIBLE * (1 + violation))
+        objectives: Floats = np.where(
+            violation == 0, values["F"], Problem.INFEASIBLE * (1 + violation)
+        )
+        return objectives
 
 
 def to_pymoo(problem: Problem, *, multi_objective: bool = False) -> Any:

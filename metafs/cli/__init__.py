@@ -7,8 +7,8 @@ import typer
 from metafs.cli.catalogue import list_components, show
 from metafs.cli.check import check
 from metafs.cli.compare import compare
-from metafs.cli.select import select
 from metafs.cli.predict import predict
+from metafs.cli.select import select
 from metafs.errors import InputError
 
 app = typer.Typer(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from metafs.arrays import Floats, Indices
+from metafs.arrays import Bools, Floats, Indices
 from metafs.errors import InputError
 from metafs.kernel.encoding import Space
 from metafs.kernel.ledger import Event
@@ -93,6 +93,10 @@ class Context:
     def uniform(self, n: int) -> Floats:
         """(n, d) fresh draws from U(0, 1)."""
         return self.space.uniform(n, self.rng)
+
+    def coins(self, n: int) -> Bools:
+        """(n, d) fair booleans."""
+        return self.space.coins(n, self.rng)
 
     def sample(self, n: int) -> Floats:
         """(n, d) positions, drawn as a first population is."""

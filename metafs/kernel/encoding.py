@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metafs.arrays import Array, Bools, Floats
+from metafs.kernel import draws
 from metafs.kernel.component import Component
 from metafs.kernel.population import Population
 from metafs.kernel.problem import Problem
@@ -27,7 +28,8 @@ class Encoding(Component, ABC):
 
     def sample(self, n: int, space: "Space", rng: Generator) -> Floats:
         """Positions to start from."""
-        return space.lower + space.span * space.uniform(n, rng)
+        positions: Floats = space.lower + space.span * space.uniform(n, rng)
+        return positions
 
     def place(self, targets: Floats, space: "Space") -> Floats:
         """The legal positions nearest to these."""
@@ -64,7 +66,11 @@ class Space:
         self.min_size, self.max_size = encoding.sizes(problem)
 
     def uniform(self, n: int, rng: Generator) -> Floats:
-        return rng.random((n, self.n_dimensions), dtype=self.dtype)
+        shape = n, self.n_dimensions
+        return draws.uniform32(shape, rng) if self.binary else rng.random(shape)
+
+    def coins(self, n: int, rng: Generator) -> Bools:
+        return draws.coins((n, self.n_dimensions), rng)
 
     def decode(self, positions: Floats, rng: Generator) -> tuple[Floats, Array]:
         """Positions and their solutions."""
@@ -96,7 +102,7 @@ class Space:
             return masks
         resized = masks
         for row, mask in enumerate(masks):
-            size = np.count_nonzero(mask)
+            size = int(np.count_nonzero(mask))
             surplus = size - min(max(size, self.min_size), self.max_size)
             if surplus:
                 # Shuffled, so that ties favour no column.

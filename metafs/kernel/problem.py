@@ -32,7 +32,8 @@ class Problem(ABC):
 
     def combine(self, objectives: Floats) -> Floats:
         """The (m,) costs that stand for (m, k) objectives wherever one number is needed."""
-        return objectives.sum(axis=1)
+        costs: Floats = objectives.sum(axis=1)
+        return costs
 
     def measure(
         self, solutions: Array, evaluate: Callable[[Array], Floats] | None = None

@@ -18,6 +18,7 @@ from metafs.kernel.proposal import Proposal
 from metafs.kernel.strategy import Step
 
 _MOST_IDLE_ROUNDS = 1000
+_LARGE_BLOCK = 30_000_000
 
 
 def make_toolbox(problem: Problem, steps: Sequence[Step]) -> Toolbox:
@@ -44,6 +45,9 @@ class Run:
         self, steps: Sequence[Step], size: int, seeds: np.random.SeedSequence, initial: Array | None
     ) -> tuple[Population, Population]:
         """Run each step once and the last until the end. Returns the best and the last members."""
+        # Having freed one large block, glibc reuses memory for smaller ones instead of mapping
+        # fresh pages for every temporary array, which is a third of a wide search's time.
+        np.empty(_LARGE_BLOCK, np.uint8)
         first_seeds, *step_seeds = seeds.spawn(1 + len(steps))
         memory = Memory()
         *openers, main = [

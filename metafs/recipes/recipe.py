@@ -171,7 +171,7 @@ def _resolved(table: Table) -> Table:
 
 
 def _flattened(override: Table, prefix: str = "") -> Table:
-    flat = {}
+    flat: Table = {}
     for part, changes in override.items():
         label = prefix + part
         for key, value in _table(label, changes).items():

@@ -81,7 +81,7 @@ def labelled(roots: list[Table]) -> dict[str, Table]:
     for table in walk(roots):
         if len(steps) == MAX_STEPS:
             raise InputError(f"A recipe may have at most {MAX_STEPS} steps.")
-        label = stem = table.get("name", table["use"])
+        label = stem = str(table.get("name", table["use"]))
         number = 1
         while alias_of(label) in taken:
             number += 1

@@ -1,6 +1,6 @@
 """The conformance kit: what every component must do, whoever wrote it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ from metafs.specs import as_table, build
 from metafs.testing import search, selection
 from metafs.testing.faults import Fault
 
-_CHECKS = {
+_CHECKS: dict[str, Callable[[Any], object]] = {
     **search.CHECKS,
     **selection.CHECKS,
     "study": lambda name: read_toml(registry().find(name, "study").load()),

@@ -44,7 +44,7 @@ def expect_shape(values: Array, shape: tuple[int, ...]) -> None:
 @contextmanager
 def global_randomness_untouched() -> Iterator[None]:
     def states() -> str:
-        return repr((random.getstate(), np.random.get_bit_generator().state))
+        return repr((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
     before = states()
     yield

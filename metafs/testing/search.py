@@ -28,12 +28,12 @@ _POPULATION, _BUDGET, _DIMENSIONS = 13, 150, 23
 _BIAS_BITS, _BIAS_BUDGET, _BIAS_SEEDS, _BIAS_SHIFT = 100, 300, 3, 100.0
 
 
-def _problem(continuous: bool, **limits: int) -> FunctionProblem:
+def _problem(continuous: bool, max_size: int | None = None) -> FunctionProblem:
     if continuous:
         upper = np.arange(_DIMENSIONS) + 1.0
         return FunctionProblem(lambda x: np.square(x - 0.5).sum(axis=1), bounds=(-2, upper))
     hidden = np.arange(_DIMENSIONS) % 3 == 0
-    problem = FunctionProblem(lambda masks: (masks != hidden).sum(axis=1), _DIMENSIONS, **limits)
+    problem = FunctionProblem(lambda m: (m != hidden).sum(axis=1), _DIMENSIONS, max_size=max_size)
     problem.ranking = lambda _: np.arange(_DIMENSIONS)
     return problem
 

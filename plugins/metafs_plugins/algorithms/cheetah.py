@@ -40,11 +40,11 @@ class _Cheetah(Operator):
         searching, attacking = map(np.flatnonzero, self.choose(clock, len(x), context))
 
         targets = x.copy()
-        step = self.step_length(x, hunt, clock, context).take(searching)
+        step = self.step_length(x, hunt, clock, context).ravel()[searching]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             targets.put(searching, x.take(searching) + step / _normal(len(searching), context))
             r = _normal(len(attacking), context)
-            turn = np.abs(r) ** np.exp(r / 2) * np.sin(2 * pi * r)
+            turn = np.exp(np.log(np.abs(r)) * np.exp(r / 2)) * np.sin(2 * pi * r)  # ** is slower
             prey = context.best.positions[0].take(attacking % x.shape[1])
             neighbour = np.concatenate([x[1:], x[:1]])
             targets.put(attacking, prey + turn * (neighbour - x).take(attacking))
@@ -120,12 +120,12 @@ class Hunt(_Cheetah):
     go_home: bool = True
 
     def choose(self, clock: float, n: int, context: Context) -> tuple[Bools, Bools]:
-        r1, r2, r3, r4 = context.uniform(4 * n).reshape(4, n, -1)
+        r1, moving = context.uniform(n), context.coins(n)  # r2 <= r3 is a fair coin
         h = exp(2 * (1 - clock)) * (2 * r1 - 1)
         if self.rule == "printed":
             searching = r1 <= h
-            return searching, ~searching & (r2 > r3)
-        moving, searching = r2 <= r3, np.abs(h) > 3 * r4
+            return searching, ~searching & ~moving
+        searching = np.abs(h) > 3 * context.uniform(n)
         return moving & searching, moving & ~searching
 
     def propose(self, population: Population, context: Context) -> Proposal:

@@ -33,15 +33,16 @@ class Crossover(Operator):
 
     rate: Chance = 0.9
 
-    def propose(self, population: Population, context: Context) -> Jump:
-        x, n_pairs = population.positions, len(population) // 2
+    def propose(self, population: Population, context: Context) -> Masks | Jump:
+        bitwise, n_pairs = context.space.encoding.bitwise, len(population) // 2
+        x = population.solutions if bitwise else population.positions
         pairs = context.rng.permutation(len(x))[: 2 * n_pairs].reshape(2, n_pairs)
         first, second = pairs[:, context.rng.random(n_pairs) < self.rate]
-        swapped = context.uniform(len(first)) < 0.5
-        children = x.copy()
-        children[first] = x[first] * ~swapped + x[second] * swapped
-        children[second] = x[second] * ~swapped + x[first] * swapped
-        return Jump(children)
+        swapped = context.coins(len(first))
+        kept, a, b, children = ~swapped, x[first], x[second], x.copy()
+        children[first] = a * kept + b * swapped
+        children[second] = b * kept + a * swapped
+        return Masks(children) if bitwise else Jump(children)
 
 
 @dataclass(frozen=True, kw_only=True)

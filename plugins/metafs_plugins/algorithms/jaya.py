@@ -16,4 +16,7 @@ class Jaya(Operator):
         x, n = population.positions, len(population)
         best, worst = x[population.ranked[[0, -1]]]
         size = np.abs(x)
-        return x + context.uniform(n) * (best - size) - context.uniform(n) * (worst - size)
+        targets: Floats = (
+            x + context.uniform(n) * (best - size) - context.uniform(n) * (worst - size)
+        )
+        return targets

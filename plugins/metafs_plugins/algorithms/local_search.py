@@ -82,7 +82,7 @@ class Anneal(_LocalSearch):
         state["total"] = state.get("total", 0) + seen.sum()
         state["count"] = state.get("count", 0) + len(seen)
         heat = self.temperature * (1 - context.progress) * state["total"] / max(state["count"], 1)
-        lucky = rise <= heat * context.rng.exponential(size=len(rise))
+        lucky: Bools = rise <= heat * context.rng.exponential(size=len(rise))
         return super().accepts(costs, parent_costs, context) | lucky
 
 

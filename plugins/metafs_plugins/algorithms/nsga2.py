@@ -45,5 +45,6 @@ class Survival(Operator):
         criteria = trade_offs(pool)
         # Copies would crowd out the rest of the front, so they only fill places left over.
         distinct = np.unique(criteria, axis=0, return_index=True)[1]
-        chosen = distinct[[one.row for one in selNSGA2(individuals(criteria[distinct]), n)]]
+        nd = "log" if criteria.shape[1] > 1 and np.isfinite(criteria).all() else "standard"
+        chosen = distinct[[one.row for one in selNSGA2(individuals(criteria[distinct]), n, nd)]]
         return pool[np.concatenate([chosen, np.setdiff1d(np.arange(len(pool)), chosen)])[:n]]

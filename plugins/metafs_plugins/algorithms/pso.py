@@ -35,4 +35,5 @@ class Swarm(Operator):
         v += self.social * context.uniform(len(x)) * (context.best.positions - x)
         limit = (self.max_velocity or (6 if space.encoding.bitwise else 0.2)) * space.span
         state["velocity"] = v.clip(-limit, limit, out=v)
-        return x + v
+        targets: Floats = x + v
+        return targets

@@ -17,7 +17,8 @@ class Teacher(Operator):
         best, mean = population.best.positions[0], x.mean(axis=0)
         teaching_factor = context.rng.integers(1, 3, size=len(x))
         lessons = np.stack([best - mean, best - 2 * mean])
-        return x + context.uniform(len(x)) * lessons[teaching_factor - 1]
+        targets: Floats = x + context.uniform(len(x)) * lessons[teaching_factor - 1]
+        return targets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,4 +29,5 @@ class Learner(Operator):
         x, n = population.positions, len(population)
         partner = (np.arange(n) + context.rng.integers(1, n, size=n)) % n
         toward = np.where(population.costs[partner] < population.costs, 1, -1).astype(x.dtype)
-        return x + context.uniform(n) * (x[partner] - x) * toward[:, None]
+        targets: Floats = x + context.uniform(n) * (x[partner] - x) * toward[:, None]
+        return targets

@@ -1,7 +1,6 @@
 """Encodings whose members keep real positions."""
 
 from dataclasses import dataclass
-from math import log
 from typing import Annotated
 
 import numpy as np
@@ -29,8 +28,13 @@ class Threshold(Encoding):
     density: Annotated[float, Field(gt=0, lt=1)] = 0.5
 
     def sample(self, n: int, space: Space, rng: Generator) -> Floats:
-        uniform = space.uniform(n, rng)
-        return uniform if self.density == 0.5 else uniform ** (log(0.5) / log(1 - self.density))
+        # The masks come first, so that every encoding starts from the same ones.
+        masks = self.first_masks(n, space, rng)
+        positions: Floats = (space.uniform(n, rng) + masks) / 2
+        return positions
+
+    def first_masks(self, n: int, space: Space, rng: Generator) -> Bools:
+        return space.coins(n, rng) if self.density == 0.5 else space.uniform(n, rng) < self.density
 
     def decode(self, positions: Floats, space: Space) -> Bools:
         return positions > 0.5

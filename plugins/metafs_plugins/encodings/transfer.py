@@ -23,6 +23,9 @@ class _Transfer(Threshold):
     @abstractmethod
     def chance(self, v: Floats) -> Floats: ...
 
+    def sample(self, n: int, space: Space, rng: Generator) -> Floats:
+        return self.first_masks(n, space, rng).astype(space.dtype)
+
     def place(self, targets: Floats, space: Space) -> Floats:
         return self.encode(targets > 0.5, targets, space)
 
@@ -86,7 +89,8 @@ class V1(_Flip):
     def chance(self, v: Floats) -> Floats:
         from scipy.special import erf
 
-        return np.abs(erf(sqrt(pi) / 2 * v))
+        chance: Floats = np.abs(erf(sqrt(pi) / 2 * v))
+        return chance
 
 
 class V2(_Flip):
@@ -100,7 +104,8 @@ class V3(_Flip):
     """Flips a bit with chance |v| / sqrt(1 + v^2)."""
 
     def chance(self, v: Floats) -> Floats:
-        return np.abs(v) / np.sqrt(1 + v * v)
+        chance: Floats = np.abs(v) / np.sqrt(1 + v * v)
+        return chance
 
 
 class V4(_Flip):

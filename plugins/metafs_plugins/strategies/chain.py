@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -38,7 +39,7 @@ class Chain(Strategy):
             changed[rows] = True
         if "judge" not in context.state:
             own = {"accept": self.accept, "elites": self.elites}
-            given = {key: value for key, value in own.items() if value is not None}
+            given: dict[str, Any] = {key: value for key, value in own.items() if value is not None}
             context.state["judge"] = replace(last.step.component, **given)
         judge, rows = context.state["judge"], np.flatnonzero(changed)
         return context.settle(

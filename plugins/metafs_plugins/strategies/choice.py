@@ -45,10 +45,10 @@ class Adaptive(Strategy):
             earned = credit / credit.sum() if credit.any() else np.full(n, 1 / n)
             index = context.rng.choice(n, p=self.exploration / n + (1 - self.exploration) * earned)
         before = context.evaluations
-        advanced = context.steps[index](population)
+        advanced: Population = context.steps[index](population)
         # Ranks bettered less ranks worsened: unlike a fall in cost, that stays comparable all run.
         old, new = np.sort(population.costs), np.sort(advanced.costs)
         spent = context.evaluations - before
-        reward = max(np.sum(new < old) - np.sum(new > old), 0) / spent if spent else 0
+        reward = max(int(np.sum(new < old)) - int(np.sum(new > old)), 0) / spent if spent else 0
         credit[index] = self.memory * credit[index] + (1 - self.memory) * reward
         return advanced

@@ -13,4 +13,5 @@ def proportions(weights: tuple[float, ...] | None, steps: Sized, name: str) -> F
     if weights is not None and len(weights) != len(steps):
         raise InputError(f"`{name}` has {len(weights)} entries for {len(steps)} steps.")
     values = np.array(weights or [1.0] * len(steps))
-    return np.divide(values, values.sum())
+    scaled: Floats = np.divide(values, values.sum())
+    return scaled
