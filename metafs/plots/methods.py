@@ -32,14 +32,19 @@ def plot_scores(
     places, colours = np.arange(len(rows)), [view.colour(method) for method in rows.index]
     ax.hlines(places, rows["low"], rows["high"], colors=colours, linewidth=2, alpha=0.55)
     ax.scatter(rows["score"], places, c=colours, s=36, zorder=3)
-    title = view.title
     if len(optimistic := view.scored(optimistic=True)):
-        ax.plot([], [], "o-", color=style.GREY, label=literal("Nested, with 95% interval"))
+        ax.plot([], [], "o-", color=style.GREY, label="Nested")
         scores = optimistic["score"].reindex(rows.index)
-        ax.plot(scores, places, "x", color="#22252a", label="Optimistic protocol", zorder=4)
+        ax.plot(
+            scores,
+            places,
+            "x",
+            color="#22252a",
+            label="Optimistic protocol, for contrast",
+            zorder=4,
+        )
         style.legend_below(ax)
-        title = metric_title(comparison.metric)
-    style.scale(ax.xaxis, title, comparison.metric)
+    style.scale(ax.xaxis, view.title, comparison.metric)
     return ax
 
 
@@ -66,8 +71,8 @@ def plot_boxes(
         spread = np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
         ax.plot(scores, place + spread, "o", color=colour, markersize=3, mew=0, alpha=0.6)
     ax.use_sticky_edges = False
-    unit = "run" if comparison.kind == "function" else "fold"
-    style.scale(ax.xaxis, f"{view.title}, in each {unit}", comparison.metric)
+    unit = "run" if comparison.kind == "function" else "outer fold"
+    style.scale(ax.xaxis, f"{metric_title(comparison.metric)} in each {unit}", comparison.metric)
     if comparison.kind == "function":
         log_if_wide(ax.xaxis, results["score"])
     return ax

@@ -32,10 +32,13 @@ def metric_title(metric: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def number(value: float | None, form: str = ",.4g") -> str:
+def number(value: float | None, form: str = "", sign: str = "") -> str:
+    """By default to four digits, or in full where that is easier to read than an exponent."""
     if value is None or not isfinite(value):
         return UNKNOWN
-    return format(value, form).replace("-", "\N{MINUS SIGN}")
+    return format(value, form or sign + (",.0f" if 1e3 <= abs(value) < 1e9 else ".4g")).replace(
+        "-", "\N{MINUS SIGN}"
+    )
 
 
 def written(metric: str, value: float | None) -> str:
@@ -57,7 +60,7 @@ def written_difference(metric: str, value: float) -> str:
     """With its sign; between shares, in percentage points."""
     if is_share(metric):
         return number(100 * value, "+z.1f")
-    return number(value, "+z.3f" if metric in _INDICES else "+,.4g")
+    return number(value, "+z.3f" if metric in _INDICES else "", sign="+")
 
 
 def written_p(p: float) -> str:

@@ -61,11 +61,11 @@ def plot_size_curve(selector: FeatureSelector, ax: Axes | None = None) -> Axes:
         curve, title = selector.front_, "Search's own score (optimistic)"
     ax.plot(curve["size"], curve["score"], "o-", color=style.BLUE, markersize=4)
     chosen = selector.n_features_
-    label = f"Chosen size: {chosen:,}"
-    ax.axvline(chosen, color=style.ORANGE, linewidth=1.3, linestyle="--", label=label, zorder=1)
+    ax.axvline(chosen, color=style.ORANGE, linewidth=1.3, linestyle="--", zorder=1)
+    above = ax.get_xaxis_transform()
+    ax.text(chosen, 1.02, f"Chosen: {chosen:,}", transform=above, ha="center", color=style.ORANGE)
     style.size_scale(ax, [*curve["size"], chosen])
     style.scale(ax.yaxis, title)
-    ax.legend(loc="lower right", fontsize="small", edgecolor="none")
     return ax
 
 
@@ -82,7 +82,7 @@ def plot_heatmap(
     scores, target, classes = panel_scores(selector, X, y, top)
     panel = selector.panel_.head(top)
     names = panel["feature"] if feature_names is None else np.asarray(feature_names)[panel.column]
-    rows = np.argsort(peaks(scores, target, classes), kind="stable")
+    rows = np.argsort(leanings(scores, target, classes), kind="stable")
     samples = np.argsort(target, kind="stable")
     samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_SAMPLES), dtype=int)]
     n, k = len(samples), len(rows)
@@ -132,8 +132,9 @@ def panel_scores(
     return ((values - values.mean()) / spread.where(spread > 0, 1)).to_numpy(), target, classes
 
 
-def peaks(scores: Floats, target: Any, classes: Any) -> Any:
-    """For each column, the code of the class with the highest mean; or 1 if it rises with y."""
+def leanings(scores: Floats, target: Any, classes: Any) -> Any:
+    """For each column, the code of the class with the highest mean; or its correlation with y."""
     if classes is None:
-        return ((target - target.mean()) @ np.nan_to_num(scores) > 0).astype(int)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return pd.DataFrame(scores).corrwith(pd.Series(target)).to_numpy()
     return pd.DataFrame(scores).groupby(target).mean().fillna(-np.inf).to_numpy().argmax(axis=0)

@@ -18,7 +18,7 @@ from metafs.selection.selector import FeatureSelector
 if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
 
-_MOST_BANDS = 4
+MOST_BANDS = 2
 
 
 def plot_convergence(
@@ -49,15 +49,15 @@ def plot_convergence(
 def plot_method_convergence(
     comparison: "Comparison", ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
-    """Each method's mean best cost by evaluations; up to four methods get their quartiles too."""
+    """Each method's mean best cost by evaluations; one or two methods get their quartiles too."""
     view = View.of(comparison, dataset, comparison.models[0])
     rows = _searches(view, comparison.convergence)
     curves = dict(iter(rows.groupby("method", sort=False)))
     ax = style.axes(ax)
     for (method, curve), name in zip(curves.items(), view.short_names(curves), strict=True):
         look, x = view.line_style(method), curve["evaluations"]
-        ax.plot(x, curve["cost"], "o" * (len(x) == 1), label=literal(name), **look)
-        if len(curves) <= _MOST_BANDS:
+        ax.plot(x, curve["cost"], marker="o" if len(x) == 1 else "", label=literal(name), **look)
+        if len(curves) <= MOST_BANDS:
             ax.fill_between(x, curve["low"], curve["high"], color=look["color"], alpha=0.1, lw=0)
     _cost_scales(ax, rows["cost"].to_numpy(float))
     style.legend_below(ax)

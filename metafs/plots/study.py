@@ -33,7 +33,7 @@ class View:
     def title(self) -> str:
         """The headline metric, with its protocol."""
         title = metric_title(self.comparison.metric)
-        return title if self.comparison.kind == "function" else f"{title}, nested"
+        return f"{title}, {'mean' if self.comparison.kind == 'function' else 'nested'}"
 
     def rows(self, table: pd.DataFrame, *, optimistic: bool = False) -> pd.DataFrame:
         """Of any of the comparison's tables. Optimistic rows come only when asked for."""

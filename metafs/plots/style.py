@@ -6,7 +6,7 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from metafs.plots.metrics import is_share
@@ -63,11 +63,16 @@ def marker(index: int) -> str:
 def scale(axis: Axis, title: str, metric: str = "", *, whole: bool = False) -> None:
     """Title an axis and give it a few round ticks, as percentages if `metric` is a share."""
     axis.set_label_text(literal(title))
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
     if is_share(metric):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(_percentage)
     elif whole:
         axis.set_major_formatter("{x:,.0f}")
+
+
+def _percentage(share: float, _: int) -> str:
+    """The margins of a plot can reach past what a share can be."""
+    return literal(f"{round(100 * share, 6):zg}%") if -1e-9 < share < 1 + 1e-9 else ""
 
 
 def size_scale(ax: Axes, sizes: Any) -> None:

@@ -9,6 +9,7 @@ from unicodedata import east_asian_width
 from matplotlib import rcParams
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
+_LIGATURES = re.compile("-(?=-)")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     # A bracket or star that opens a row would be read as part of the line break before it.
@@ -23,7 +24,7 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
         "²": r"\textsuperscript{2}",
         "\N{MINUS SIGN}": "$-$",
-        "\N{EN DASH}": "--",
+        "\N{EN DASH}": r"\textendash{}",
         "\N{GREEK SMALL LETTER CHI}": r"$\chi$",
     }
 )
@@ -35,7 +36,7 @@ def one_line(text: object) -> str:
 
 
 def latex(text: object) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(text)).translate(_LATEX)
+    return _LIGATURES.sub(r"\g<0>{}", one_line(text).translate(_LATEX))
 
 
 def literal(text: object) -> str:

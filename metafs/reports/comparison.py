@@ -13,13 +13,15 @@ from metafs.atomic import write_atomically
 from metafs.csv_text import csv_text
 from metafs.data.wording import count
 from metafs.plots.metrics import metric_title
+from metafs.plots.search import MOST_BANDS
 from metafs.plots.study import View
 from metafs.reports import comparison_tables as tables
-from metafs.reports.comparison_answer import answer, unit
+from metafs.reports.comparison_answer import answer, outcomes, unit
 from metafs.reports.figure import Figure
 from metafs.reports.page import Block, Folded, Gallery, Heading, Section, render, series
-from metafs.reports.provenance import described, software
+from metafs.reports.provenance import software
 from metafs.reports.table import Table
+from metafs.reports.verdicts import within_datasets
 
 if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
@@ -29,6 +31,8 @@ def comparison_report(comparison: "Comparison") -> str:
     """The page, as HTML."""
     names = list(comparison.datasets["dataset"])
     sections = [_overview(comparison)] if len(names) > 1 else []
+    if len(names) == 1 < len(comparison.models):
+        sections.append(Section("Across the models", tables.overviews(comparison)))
     sections += [_dataset(comparison, name) for name in names]
     if len(comparison.failures):
         sections.append(Section("Failures", [tables.failures(comparison)]))
@@ -60,17 +64,18 @@ def _paper_tables(study: "Comparison") -> dict[str, list[Table | None]]:
     ]
     return {
         "summary": [tables.results(view) for view in views],
+        "metrics": [tables.class_metrics(view) for view in views],
         "tests": [tables.tests(view) for view in views],
-        "overview": [tables.overview(study, model) for model in study.models],
+        "overview": [*tables.overviews(study)],
         "ranks": [tables.ranks(study, model) for model in study.models],
     }
 
 
 def _overview(study: "Comparison") -> Section:
     blocks: list[Block] = []
-    for model in study.models:
+    for model, overview in zip(study.models, tables.overviews(study), strict=True):
         blocks += [Heading(f"Judged by {model}")] * (len(study.models) > 1)
-        blocks.append(tables.overview(study, model))
+        blocks.append(overview)
         if (study.friedman["model"] == model).any():
             caption = (
                 "A bar joins methods that Friedman's and Nemenyi's tests cannot tell apart at the "
@@ -90,10 +95,16 @@ def _dataset(study: "Comparison", name: str) -> Section:
     views = [View(study, name, model) for model in study.models]
     for view in views:
         blocks += [Heading(f"Judged by {view.model}")] * (len(views) > 1)
+        if len(study.datasets) > 1 and len(verdicts := view.rows(within_datasets(study))):
+            blocks.append(outcomes(study, verdicts))
         blocks += filter(None, [tables.results(view), tables.tests(view)])
+        if metrics := tables.class_metrics(view):
+            blocks.append(Folded("Precision, sensitivity and other metrics", [metrics]))
         if len(view.scored()):
             blocks += _figures(view)
     blocks += _searches(views[0])
+    if len(views[0].rows(study.panels)):
+        blocks.append(Folded("The features chosen most often", [tables.panels(views[0])]))
     return Section(name, blocks)
 
 
@@ -113,7 +124,11 @@ def _figures(view: View) -> list[Block]:
     caption = caption.replace("run", "fold") + " Folds share samples, so this is not a test."
     add("Box plots", caption, plots.plot_boxes)
     title = f"{metric_title(study.metric)} against size"
-    add(title, "Further left is a smaller panel.", plots.plot_score_against_size)
+    add(
+        title,
+        "Further left is a smaller panel. The lines are 95% intervals.",
+        plots.plot_score_against_size,
+    )
     performances = view.performances()
     if any(each.roc is not None for each in performances.values()):
         add("ROC curves", "Of the nested, out-of-fold predictions.", plots.plot_method_roc)
@@ -124,17 +139,18 @@ def _figures(view: View) -> list[Block]:
     else:
         title, plot = "Confusion matrices, nested and summed over the runs", plots.plot_confusion
     each = [Figure(titles[m], "", partial(plot, p)) for m, p in performances.items()]
-    return [
-        Gallery(figures),
-        Folded(title, [Gallery(each, small=0 < len(first.classes or ()) <= 3)]),
-    ]
+    small = 0 < len(first.classes or ()) <= 3
+    alone = len(study.datasets) == len(study.models) == 1
+    return [Gallery(figures), Folded(title, [Gallery(each, small)], open=small and alone)]
 
 
 def _searches(view: View) -> list[Block]:
     study, figures = view.comparison, []
     if view.rows(study.convergence).empty:
         return []
-    caption = "The mean best cost so far; any band spans the middle half of the searches."
+    caption = "The best cost so far, as a mean over the searches."
+    if view.rows(study.convergence)["method"].nunique() <= MOST_BANDS:
+        caption += " A band spans the middle half of them."
     if study.kind != "function":
         caption += " It is what the search minimised on its training samples, not performance."
     if (study.methods["overrides"] != "").any():
@@ -154,19 +170,28 @@ def _searches(view: View) -> list[Block]:
 
 
 def _methods(study: "Comparison") -> Section:
-    settings = series(
-        (f"{key.replace('_', ' ')} {described(v)}" for key, v in study.settings.items()), most=99
-    )
-    text = f"Unless its label says otherwise, every method ran with the same settings: {settings}. "
+    settings = study.settings
+    runs = f"{count(settings['repeats'], 'run')} from seed {settings['seed']}"
     if study.kind == "function":
-        text += "Runs with the same seed were paired, and compared by Wilcoxon's signed-rank test"
-    else:
-        text += (
-            "Performance was estimated by nested cross-validation on shared folds, with selection "
-            f"redone on each fold's training samples and the panel judged by {series(study.models)}"
-            ". Methods were compared over the folds by Nadeau and Bengio's corrected t-test"
+        text = (
+            f"Each method made {runs} on each problem. Runs were paired by seed, and compared by "
+            "Wilcoxon's signed-rank test"
         )
-    text += ", two-sided, with Holm's correction for the comparisons against the reference."
+    else:
+        text = (
+            f"Performance was estimated by nested {settings['folds']}-fold cross-validation ({runs}"
+            "), on the same folds for every method. Selection was redone on each fold's training "
+            f"samples, and each panel was judged by {series(study.models, 8)}. Methods were "
+            "compared over the folds by Nadeau and Bengio's corrected t-test"
+        )
+    text += ", two-sided, with Holm's correction over the comparisons with the reference."
+    if len(study.friedman):
+        text += (
+            f" Across the {unit(study)}s they were ranked, with Friedman's test, Holm-corrected "
+            "tests of mean rank against the reference, and Nemenyi's critical difference."
+        )
+    elif len(study.overall_tests):
+        text += f" Across the {unit(study)}s they were compared by Wilcoxon's signed-rank test."
     blocks: list[Block] = [*filter(None, [study.description]), text, software(study.versions)]
-    blocks.append(tables.methods(study))
+    blocks += [tables.methods(study), tables.settings(study)]
     return Section("Methods", blocks + [tables.datasets(study)] * (study.kind != "function"))

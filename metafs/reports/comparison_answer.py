@@ -20,33 +20,48 @@ from metafs.plots.metrics import (
 from metafs.plots.study import method_names
 from metafs.plots.text import shortened
 from metafs.reports.page import Answer, Card, series
-from metafs.reports.verdicts import BETTER, UNCLEAR, WORSE, across_datasets, within_datasets
+from metafs.reports.verdicts import (
+    BETTER,
+    UNCLEAR,
+    WORSE,
+    across_datasets,
+    any_shown,
+    on_every_dataset,
+    within_datasets,
+)
 
 if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
 
 # Wilcoxon's test cannot reach 5% with fewer pairs, and rank tests are rough.
 _ENOUGH_PAIRS = 6
+_CONTROLS = {"random": "random search", "all-features": "using all features"}
 
 
 def answer(comparison: "Comparison") -> Answer:
-    several = len(comparison.datasets) > 1
-    verdicts = across_datasets(comparison) if several else within_datasets(comparison)
+    n, units = len(comparison.datasets), f"{unit(comparison)}s"
+    verdicts, scope = within_datasets(comparison), ""
+    if n > 1:
+        verdicts, scope = across_datasets(comparison), f" overall, across {n} {units}"
     findings = {}
     for model, rows in verdicts.groupby("model", sort=False):
-        topic = f"Judged by {model}" if len(comparison.models) > 1 else "What the tests show"
-        findings[topic] = _friedman(comparison, model) + _outcomes(comparison, rows)
-    if several:
+        topic = f"Across the {units}" if n > 1 else "What the tests show"
+        topic = f"Judged by {model}" if len(comparison.models) > 1 else topic
+        findings[topic] = _friedman(comparison, model) + outcomes(comparison, rows)
+    if n > 1:
         findings[f"Within each {unit(comparison)}"] = _within(comparison)
-    findings["Best as observed"] = _best_rank(comparison) if several else _best_score(comparison)
-    findings["Against the controls"] = _controls(comparison, verdicts)
+        # A few data sets cannot support a general claim, but each may support its own.
+        if not any_shown(verdicts) and any_shown(agreed := on_every_dataset(comparison)):
+            verdicts, scope = agreed, f" on each of the {n} {units}"
+    findings["Against the controls"] = _controls(comparison, verdicts, scope)
+    findings["Best as observed"] = _best_rank(comparison) if n > 1 else _best_score(comparison)
     findings["Optimistic protocol"] = _optimism(comparison)
     return Answer(
-        _headline(comparison, verdicts),
-        findings,
+        _headline(comparison, verdicts, scope),
+        {topic: text for topic, text in findings.items() if text},
         _cautions(comparison),
-        _cards(comparison, verdicts),
-        supported=bool((verdicts["verdict"] != UNCLEAR).any()),
+        _cards(comparison, verdicts, scope),
+        supported=any_shown(verdicts),
     )
 
 
@@ -71,27 +86,20 @@ def _honest(comparison: "Comparison") -> pd.DataFrame:
     return rows[(rows["protocol"] != "optimistic") & rows["score"].notna()]
 
 
-def _headline(comparison: "Comparison", verdicts: pd.DataFrame) -> str:
+def _headline(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> str:
     reference = _reference(comparison)
     if verdicts.empty:
         if _honest(comparison).empty:
             return "No method finished, so there is nothing to compare"
         return f"No other method could be tested against {reference}"
-    scope = ""
-    if (n := len(comparison.datasets)) > 1:
-        scope = f" across {n} {unit(comparison)}s"
     groups = {word: rivals for word in (BETTER, WORSE) if len(rivals := _with(verdicts, word))}
     if not groups:
         return f"No method is shown to be better or worse than {reference}{scope}"
     if len(comparison.models) > 1:
         counts = series(f"{word} in {len(rivals)}" for word, rivals in groups.items())
-        return f"Of {len(verdicts)} comparisons{scope}, {reference} is shown to do {counts}"
+        return f"{reference} does {counts} of its {len(verdicts)} comparisons{scope}"
     claims = [f"{word} than {_names(comparison, rivals, 3)}" for word, rivals in groups.items()]
-    headline = f"{reference} does {', but '.join(claims)}{scope}"
-    if len(rest := _with(verdicts, UNCLEAR)):
-        others = _names(comparison, rest) if len(rest) <= 2 else f"the other {len(rest)}"
-        headline += f"; against {others}, no difference is shown"
-    return headline
+    return f"{reference} does {' but '.join(claims)}{scope}"
 
 
 def _friedman(comparison: "Comparison", model: str) -> str:
@@ -103,15 +111,18 @@ def _friedman(comparison: "Comparison", model: str) -> str:
     return f"Friedman's test {finds} ({stated_p(p)}). "
 
 
-def _outcomes(comparison: "Comparison", rows: pd.DataFrame) -> str:
-    phrases = {BETTER: "does better than", WORSE: "does worse than"}
-    phrases[UNCLEAR] = "is not shown to differ from"
+def outcomes(comparison: "Comparison", rows: pd.DataFrame) -> str:
+    """One family of tests against the reference."""
     claims = [
-        f"{phrase} {_names(comparison, rivals)}"
-        for verdict, phrase in phrases.items()
+        f"does {verdict} than {_names(comparison, rivals)}"
+        for verdict in (BETTER, WORSE)
         if len(rivals := _with(rows, verdict))
     ]
-    return f"At the 5% level, {_reference(comparison)} {'; it '.join(claims)}."
+    if len(rest := _with(rows, UNCLEAR)):
+        others = series(shortened(method_names(comparison, rest), 48), 8, joint="or")
+        claims.append(f"is not shown to differ from {others}")
+    metric = metric_name(comparison.metric)
+    return f"On {metric}, at the 5% level, {_reference(comparison)} {'; it '.join(claims)}."
 
 
 def _within(comparison: "Comparison") -> str:
@@ -154,20 +165,19 @@ def _best_rank(comparison: "Comparison") -> str:
     return f"The best mean rank goes to {'; '.join(claims)}. Coming first is not a test."
 
 
-def _controls(comparison: "Comparison", verdicts: pd.DataFrame) -> str:
+def _controls(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> str:
     controls = comparison.methods["method"][comparison.methods["control"].astype(bool)]
-    claims = []
+    claims, unclear = [], []
     for method, rows in verdicts[verdicts["method"].isin(controls)].groupby("method", sort=False):
-        parts = []
+        name = _CONTROLS.get(method, method)
+        unclear += [] if any_shown(rows) else [name]
         for verdict in (BETTER, WORSE):
             if len(models := rows["model"][rows["verdict"] == verdict]):
-                judges = f" with {series(models)}" if len(comparison.models) > 1 else ""
-                parts.append(f"does {verdict}{judges}")
-        outcome = " and ".join(parts) or "is not shown to do better or worse"
-        claims.append(
-            f"Against {_names(comparison, [method])}, {_reference(comparison)} {outcome}."
-        )
-    return " ".join(claims)
+                judges = f" when judged by {series(models)}" if len(comparison.models) > 1 else ""
+                claims.append(f"does {verdict} than {name}{judges}")
+    if unclear:
+        claims.append(f"is not shown to do better or worse than {series(unclear, joint='or')}")
+    return f"{_reference(comparison)} {', and '.join(claims)}{scope}." if claims else ""
 
 
 def _optimism(comparison: "Comparison") -> str:
@@ -185,7 +195,7 @@ def _optimism(comparison: "Comparison") -> str:
     )
 
 
-def _cards(comparison: "Comparison", verdicts: pd.DataFrame) -> list[Card]:
+def _cards(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> list[Card]:
     cards, metric, name = [], comparison.metric, shortened([_reference(comparison)], 24)[0]
     own = _honest(comparison).query("method == @comparison.reference")
     ranks = comparison.ranks[comparison.ranks["method"] == comparison.reference]
@@ -200,10 +210,14 @@ def _cards(comparison: "Comparison", verdicts: pd.DataFrame) -> list[Card]:
         interval = f"95% interval {written_range(metric, row['low'], row['high'])}"
         label = f"{metric_title(metric)} of {name}{kind}"
         cards.append(Card(label, written(metric, row["score"]), interval))
+    elif len(own) > 1 == len(comparison.datasets):
+        lowest, highest = (written(metric, end) for end in own["score"].agg(["min", "max"]))
+        label = f"{metric_title(metric)} of {name}, nested"
+        cards.append(Card(label, f"{lowest}\N{EN DASH}{highest}", f"over {len(own)} models"))
     if len(verdicts):
-        labels = {BETTER: f"{name} does better", UNCLEAR: "No difference shown"}
+        labels = {BETTER: f"{name} does better", UNCLEAR: "Neither is shown"}
         labels[WORSE] = f"{name} does worse"
-        detail = f"of {count(len(verdicts), 'comparison')}"
+        detail = f"of {count(len(verdicts), 'comparison')}{scope}"
         cards += [Card(label, str(len(_with(verdicts, v))), detail) for v, label in labels.items()]
     return cards
 
@@ -212,7 +226,7 @@ def _cautions(comparison: "Comparison") -> list[str]:
     cautions, methods = [], comparison.methods
     if len(failures := comparison.failures):
         cautions.append(
-            f"{count(len(failures), 'unit')} of work failed, in "
+            f"{count(len(failures), 'unit')} of work failed or did not run, in "
             f"{_names(comparison, failures['method'].unique(), 4)}. A figure that lacks a unit is "
             "left out of the tables, tests and ranks. The errors are under Failures."
         )

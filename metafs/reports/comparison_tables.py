@@ -18,13 +18,16 @@ from metafs.plots.metrics import (
     written_range,
 )
 from metafs.plots.study import View, method_names
+from metafs.reports.provenance import described
 from metafs.reports.table import Cell, Table
 from metafs.reports.verdicts import BETTER, UNCLEAR, WORSE, across_datasets, within_datasets
 
 if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
 
-_BESIDE = ("accuracy", "balanced_accuracy", "f1", "mcc", "auc", "r2", "rmse", "mae")
+_BESIDE = ("accuracy", "balanced_accuracy", "auc", "r2", "rmse", "mae")
+_OF_CLASSES = ("accuracy", "precision", "recall", "specificity", "f1", "mcc", "auc", "fnr", "fpr")
+_MOST_FEATURES = 8
 _OF_RUNS = {"median": "Median", "best": "Best run", "worst": "Worst run", "sd": "SD"}
 _VERDICTS = {
     BETTER: Cell("reference better", strong=True),
@@ -32,7 +35,7 @@ _VERDICTS = {
     UNCLEAR: Cell("no difference shown"),
 }
 _OPTIMISTIC = "The optimistic protocol selects on all samples: it is no estimate of performance."
-_FAILED = Cell("failed")
+_INCOMPLETE = Cell("incomplete")
 
 
 def results(view: View) -> Table:
@@ -45,11 +48,11 @@ def results(view: View) -> Table:
             "Method": view.names(rows["method"]),
             view.title: [_score(metric, row, strong=True) for _, row in rows.iterrows()],
         },
-        note="With each figure is its 95% interval.",
+        note="The first figure has its 95% interval. Features and seconds are means per search.",
     )
     if study.kind == "function":
         table.columns |= {title: _numbers(rows[name]) for name, title in _OF_RUNS.items()}
-        table.note = "The mean over the runs, with its 95% interval."
+        table.note = "The mean over the runs has its 95% interval."
     else:
         for name in _BESIDE:
             if name != metric and name in rows and rows[name].notna().any():
@@ -62,6 +65,20 @@ def results(view: View) -> Table:
         table.columns["Optimistic protocol"] = [written(metric, score) for score in scores]
         table.note += f" {_OPTIMISTIC}"
     return table
+
+
+def class_metrics(view: View) -> Table | None:
+    """The figures that papers in the field list."""
+    if (rows := view.scored()).empty or "mcc" not in rows:
+        return None
+    positive = view.rows(view.comparison.datasets)["positive"].iloc[0]
+    whose = "means over the classes" if pd.isna(positive) else f"those of the class {positive}"
+    columns = {metric_title(name): [written(name, v) for v in rows[name]] for name in _OF_CLASSES}
+    return Table(
+        f"Nested metrics on {_place(view)}",
+        {"Method": view.names(rows.index), **columns},
+        note=f"All but accuracy and MCC are {whose}.",
+    )
 
 
 def tests(view: View) -> Table | None:
@@ -86,28 +103,39 @@ def tests(view: View) -> Table | None:
         words=(0, 5),
         note=f"The difference is the reference's {metric_name(metric)} minus the method's: a mean "
         f"over {first['n']} paired {'runs' if study.kind == 'function' else 'folds'}, by the "
-        f"{first['test']} test. No difference shown does not mean that there is none.",
+        f"{first['test']} test; its 95% interval is not adjusted. No difference shown does not "
+        "mean that there is none.",
     )
 
 
-def overview(study: "Comparison", model: str) -> Table:
-    """Methods by data sets."""
-    methods, names = study.methods["method"], list(study.datasets["dataset"])
-    table = Table("", {"Method": method_names(study, methods)}, headings=["Method", *names])
-    for place, name in enumerate(names):
-        view = View(study, name, model)
+def overviews(study: "Comparison") -> list[Table]:
+    """Methods by data sets, for each model; with one data set, methods by models."""
+    names = list(study.datasets["dataset"])
+    if len(names) == 1:
+        return [_overview({m: View(study, names[0], m) for m in study.models}, f" on {names[0]}")]
+    return [
+        _overview({name: View(study, name, model) for name in names}, _judge(study, model))
+        for model in study.models
+    ]
+
+
+def _overview(views: dict[str, View], place: str) -> Table:
+    first = next(iter(views.values()))
+    study = first.comparison
+    methods = study.methods["method"]
+    table = Table(first.title + place, {"": first.names(methods)}, headings=["Method", *views])
+    for name, view in views.items():
         rows = view.rows(study.summary).set_index("method").reindex(methods)
         best = rows["score"].max() if study.higher_is_better else rows["score"].min()
-        table.columns[str(place)] = [
+        table.columns[f"of {name}"] = [
             Cell(written(study.metric, row["score"]), _size(row), strong=row["score"] == best)
             if pd.notna(row["score"])
             else _score(study.metric, row)
             for _, row in rows.iterrows()
         ]
-        table.caption = f"{view.title}{_judge(study, model)}"
     table.note = "Bold marks the best figure observed in a column, which is not a test."
     if study.kind != "function":
-        table.note += " With each figure is the mean number of features."
+        table.note += " The smaller figure is the mean number of features."
     return table
 
 
@@ -139,16 +167,32 @@ def ranks(study: "Comparison", model: str) -> Table | None:
     )
     if len(friedman := study.friedman[study.friedman["model"] == model]):
         test = friedman.iloc[0]
+        f = f"{test['iman_davenport']:.2f}".replace("inf", "infinity")
         table.columns["p, ranks"] = [written_p(p) for p in rows["p_holm"]]
         table.note = (
-            f"Over {test['n_datasets']} blocks, Friedman's χ² = {test['chi2']:.2f} "
-            f"({stated_p(test['p_value'])}); Iman-Davenport F = {test['iman_davenport']:.2f} "
+            f"Friedman's χ² = {test['chi2']:.2f} "
+            f"({stated_p(test['p_value'])}); Iman-Davenport F = {f} "
             f"({stated_p(test['iman_davenport_p'])}). All p-values in the table are Holm-adjusted. "
             "The verdict rests on the test of ranks, and needs Friedman's to find a difference."
         )
     table.words = (0, len(table.columns))
     table.columns["At the 5% level"] = [_VERDICTS.get(v, UNKNOWN) for v in verdicts["verdict"]]
     return table
+
+
+def panels(view: View) -> Table:
+    rows = view.rows(view.comparison.panels).groupby("method", sort=False).head(_MOST_FEATURES)
+    shares = rows["feature"].astype(str) + rows["frequency"].map(" ({:.0%})".format).astype(str)
+    lists = shares.groupby(rows["method"], sort=False).agg(", ".join)
+    columns = {"Method": view.names(lists.index), "Features": list(lists)}
+    note = "With the share of the folds that chose each."
+    return Table(f"Chosen most often on {view.dataset}", dict(columns), (0, 1), note)
+
+
+def settings(study: "Comparison") -> Table:
+    names = [name.replace("_", " ") for name in study.settings]
+    values = [described(value) for value in study.settings.values()]
+    return Table("What every method shared", {"Setting": names, "Value": values}, words=(0, 1))
 
 
 def contributions(view: View) -> Table:
@@ -216,7 +260,7 @@ def _place(view: View) -> str:
 
 def _score(metric: str, row: pd.Series, strong: bool = False) -> Cell:
     if pd.isna(row["score"]):
-        return Cell(UNKNOWN) if row["complete"] else _FAILED
+        return Cell(UNKNOWN) if row["complete"] else _INCOMPLETE
     interval = written_range(metric, row["low"], row["high"])
     return Cell(written(metric, row["score"]), "" if interval == UNKNOWN else interval, strong)
 
@@ -234,5 +278,5 @@ def _sizes(means: Iterable[float]) -> list[str]:
     return [number(mean, ",.0f" if mean >= 100 else ".3g") for mean in means]
 
 
-def _numbers(values: Iterable[float], form: str = ",.4g") -> list[str]:
+def _numbers(values: Iterable[float], form: str = "") -> list[str]:
     return [number(value, form) for value in values]

@@ -42,10 +42,11 @@ class Gallery(NamedTuple):
 
 
 class Folded(NamedTuple):
-    """Closed until the reader opens it."""
+    """What the reader can open and close."""
 
     title: str
     blocks: Sequence["Block"]
+    open: bool = False
 
 
 Block: TypeAlias = str | Table | Gallery | Folded | Code | Heading
@@ -69,9 +70,9 @@ def render(kind: str, subject: str, answer: Answer, sections: Sequence[Section])
     return template.render(kind=kind, subject=subject, answer=answer, sections=sections)
 
 
-def series(names: Iterable[object], most: int = 4, rest: str = "other") -> str:
+def series(names: Iterable[object], most: int = 4, joint: str = "and") -> str:
     """As in "a, b and c", or "a, b, c and 9 others"."""
     words = list(map(str, names))
     if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} {rest}s"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+        words[most - 1 :] = [f"{len(words) - most + 1:,} others"]
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -34,7 +34,7 @@ def selection_report(
 ) -> str:
     """The page, as HTML. `data`, a `Dataset` or `(X, y)`, is what `selector` was fitted on."""
     check_is_fitted(selector)
-    data = data if isinstance(data, Dataset) else _dataset(selector, *data)
+    data = data if isinstance(data, Dataset) else _dataset(selector, data)
     n_features = {selector.n_features_in_, data.X.shape[1]}
     if len(n_features | ({len(assessment.frequency)} if assessment else set())) > 1:
         raise InputError("The selector, the assessment and the data must have the same features.")
@@ -64,7 +64,10 @@ def write_selection_report(
     return Path(path)
 
 
-def _dataset(selector: FeatureSelector, X: Any, y: Any) -> Dataset:
+def _dataset(selector: FeatureSelector, pair: object) -> Dataset:
+    if not isinstance(pair, tuple) or len(pair) != 2:
+        raise InputError(f"data must be a Dataset, or (X, y); got {type(pair).__name__}.")
+    X, y = pair
     rows = Samples.of(X, y, task=selector.task_)
     target = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
     summary = Summary("", target=target, task=rows.task)

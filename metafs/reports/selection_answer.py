@@ -37,14 +37,15 @@ def answer(selector: FeatureSelector, assessment: Assessment | None, data: Datas
     metric = assessment.headline
     others = [m for m in ("balanced_accuracy", "auc", "rmse", "mae") if m in assessment.intervals]
     shown = _metric_that_beats_guessing(assessment)
+    findings = {
+        "Against guessing": _against_guessing(assessment, shown),
+        "Against all features": _against_all_features(assessment, data),
+        "Stability": _stability(selector, assessment),
+        "How far it holds": _estimate(assessment),
+    }
     return Answer(
         _headline(selector, assessment, data, shown),
-        {
-            "Against guessing": _against_guessing(assessment, shown),
-            "Against all features": _against_all_features(assessment, data),
-            "Stability": _stability(selector, assessment),
-            "How far it holds": _estimate(assessment),
-        },
+        {topic: text for topic, text in findings.items() if text},
         _cautions(assessment, data),
         [
             _card(assessment, metric, f"{metric_title(metric)} on unseen samples"),
@@ -58,7 +59,8 @@ def answer(selector: FeatureSelector, assessment: Assessment | None, data: Datas
 def _metric_that_beats_guessing(assessment: Assessment) -> str | None:
     """The first metric whose whole interval lies above chance, unless permutations disagree."""
     test = assessment.permutation
-    if test is not None and _has_power(len(test.null)) and test.p_value > LEVEL:
+    # Too few permutations cannot confirm a result, but one that matches it still counts against it.
+    if test is not None and test.p_value > max(LEVEL, 1 / (1 + len(test.null))):
         return None
     chances = {"r2": 0.0}
     if assessment.classes is not None:
@@ -69,10 +71,6 @@ def _metric_that_beats_guessing(assessment: Assessment) -> str | None:
     return next((m for m, chance in chances.items() if assessment.intervals[m][0] > chance), None)
 
 
-def _has_power(n_permutations: int) -> bool:
-    return 1 / (1 + n_permutations) <= LEVEL
-
-
 def _panel(selector: FeatureSelector) -> str:
     return f"A panel of {count(selector.n_features_, 'feature')}"
 
@@ -80,7 +78,7 @@ def _panel(selector: FeatureSelector) -> str:
 def _headline(
     selector: FeatureSelector, assessment: Assessment, data: Dataset, shown: str | None
 ) -> str:
-    target = shortened([data.target or "the target"], 40)[0]
+    target = f"“{shortened([data.target], 40)[0]}”" if data.target else "the target"
     claim = f"predicts {target}"
     if assessment.classes is not None:
         names = shortened(assessment.classes, 24)
@@ -130,7 +128,8 @@ def _against_guessing(assessment: Assessment, shown: str | None) -> str:
             f" With the labels shuffled, {as_good:,} of {count(len(test.null), 'run')} did as well "
             f"({stated_p(test.p_value)})."
         )
-        text += "" if _has_power(len(test.null)) else " So few runs cannot reach significance."
+        if 1 / (1 + len(test.null)) > LEVEL:
+            text += " So few runs cannot reach significance."
     return text
 
 

@@ -1,6 +1,8 @@
 """The methods paragraph of a selection, ready for a paper."""
 
+from collections.abc import Mapping
 from numbers import Integral
+from pathlib import Path
 
 from metafs.assessment.result import Assessment
 from metafs.data.dataset import Dataset
@@ -27,9 +29,9 @@ def methods_paragraph(
 def _selection(selector: FeatureSelector, data: Dataset) -> str:
     recipe, (n_samples, n_features) = selector.recipe_, data.X.shape
     name = "a custom recipe"
-    if not isinstance(selector.recipe, Recipe | dict):
-        name = f"the recipe “{selector.recipe}”"
-    about = f" ({recipe.description.rstrip('.')})" if recipe.description else ""
+    if not isinstance(selector.recipe, Recipe | Mapping):
+        name = f"the recipe “{Path(selector.recipe).name}”"
+    about = f": {recipe.description.rstrip('.')}" if recipe.description else ""
     return (
         f"From {count(n_features, 'feature')} measured on {count(n_samples, 'sample')}, "
         f"{selector.n_features_:,} {'was' if selector.n_features_ == 1 else 'were'} selected with "

@@ -10,7 +10,7 @@ from metafs.assessment.result import Assessment
 from metafs.data.dataset import Dataset
 from metafs.data.wording import count
 from metafs.plots.metrics import UNKNOWN, metric_title, number, written, written_range
-from metafs.plots.panel import panel_scores, peaks
+from metafs.plots.panel import leanings, panel_scores
 from metafs.reports.page import Block, Folded
 from metafs.reports.table import Cell, Table
 from metafs.selection.selector import FeatureSelector
@@ -24,15 +24,17 @@ def panel(selector: FeatureSelector, assessment: Assessment | None, data: Datase
     """Every chosen feature; past the first rows, folded away."""
     rows = selector.panel_
     scores, target, labels = panel_scores(selector, data.X, data.y)
-    heading, words = ("Highest in", labels)
+    leans = leanings(scores, target, labels)
     if labels is None:
-        heading, words = "With the target", np.array(["falls", "rises"])
+        heading, words = "Correlation with the target", [number(r, "+z.2f") for r in leans]
+    else:
+        heading, words = "Highest mean in", [str(label) for label in labels[leans]]
     table = Table(
         f"{count(len(rows), 'feature')}, chosen on all {len(target):,} samples",
         {
             "Rank": [f"{rank:,}" for rank in rows["rank"]],
             "Feature": [Cell(str(n), strong=True) for n in data.feature_names[rows["column"]]],
-            heading: [str(word) for word in words[peaks(scores, target, labels)]],
+            heading: words,
         },
         words=[1, 2],
     )

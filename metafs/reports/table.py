@@ -40,7 +40,7 @@ class Table:
         """A float that shrinks to the line's width if it must."""
         alignment = "".join("l" if n in self.words else "r" for n in range(len(self.columns)))
         lines = [
-            r"% Needs \usepackage{booktabs,graphicx}; names in other scripts need a Unicode engine.",
+            r"% Needs \usepackage{booktabs,graphicx}; non-Latin names need a Unicode engine.",
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{latex(f'{self.caption}. {self.note}'.strip())}}}",

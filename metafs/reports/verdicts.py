@@ -34,5 +34,16 @@ def across_datasets(comparison: "Comparison") -> pd.DataFrame:
     return rows[rows["p_holm"].notna()]
 
 
+def on_every_dataset(comparison: "Comparison") -> pd.DataFrame:
+    """A verdict where all the data sets give the same one, which needs no further correction."""
+    rows = within_datasets(comparison).groupby(["model", "method"], sort=False)["verdict"]
+    agreed = (rows.size() == len(comparison.datasets)) & (rows.nunique() == 1)
+    return rows.first().where(agreed, UNCLEAR).reset_index()
+
+
+def any_shown(verdicts: pd.DataFrame) -> bool:
+    return bool((verdicts["verdict"] != UNCLEAR).any())
+
+
 def _verdicts(shown: pd.Series, ahead: pd.Series) -> np.ndarray:
     return np.where(shown, np.where(ahead, BETTER, WORSE), UNCLEAR)
