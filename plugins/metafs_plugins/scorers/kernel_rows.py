@@ -1,4 +1,7 @@
-"""Rows of a linear or RBF kernel matrix, computed when first needed. A gamma of 0 means linear."""
+"""Rows of linear or RBF kernel matrices, computed when first needed. A gamma of 0 means linear.
+
+A few folds are solved side by side, each in a seat of its own.
+"""
 
 from math import log
 from typing import NamedTuple
@@ -6,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from metafs.arrays import Floats, Indices
-from metafs_plugins.scorers.products import empty_panels, gram
 from metafs_plugins.scorers.simd import (
     LANES,
     aligned_zeros,
@@ -16,6 +18,7 @@ from metafs_plugins.scorers.simd import (
     low_bits_to_exponent,
     maximum,
     multiply_add,
+    put,
     store,
     subroutine,
 )
@@ -27,44 +30,43 @@ _ROUNDER = 1.5 * 2**23 + 127
 
 
 class Rows(NamedTuple):
-    """When every slot is taken, the oldest row makes way."""
+    """Products and norms are of one view: seats share it unless each fold has its own scale."""
 
-    panels: Floats
-    products: Floats  # empty if there are too many samples
-    norms: Floats
-    values: Floats  # (slots, samples)
-    slot_of: Indices  # by sample, or -1; the last entry is the slot filled last
-    sample_in: Indices  # by slot
+    products: Floats  # (views, samples, samples); without rows if there are too many samples
+    norms: Floats  # (views, samples)
+    gammas: Floats  # by seat
+    values: Floats  # (slots, samples). When every slot is taken, the oldest row makes way.
+    slot_of: Indices  # (seats, samples), or -1
+    sample_in: Indices  # by slot; the last entry is the slot filled last
 
 
-def empty_rows(n_samples: int, megabytes: float) -> Rows:
+def empty_rows(n_samples: int, n_seats: int, n_views: int, megabytes: float) -> Rows:
     in_matrix = n_samples if n_samples <= _MOST_FOR_MATRIX else 0
-    n_slots = int(np.clip(megabytes * 2**20 / (4 * n_samples), 2, n_samples))
+    affordable = int(np.clip(megabytes * 2**20 / (4 * n_samples), 2, n_samples))
+    n_slots = affordable if n_seats == 1 else n_seats * n_samples
     return Rows(
-        empty_panels(in_matrix, np.float32),
-        aligned_zeros((in_matrix, in_matrix + LANES), np.float32),
-        aligned_zeros((n_samples + LANES,), np.float32),
+        aligned_zeros((n_views, in_matrix, in_matrix + LANES), np.float32),
+        aligned_zeros((n_views, n_samples + LANES), np.float32),
+        np.zeros(n_seats),
         aligned_zeros((n_slots, n_samples + LANES), np.float32),
-        np.zeros(n_samples + 1, np.intp),
-        np.zeros(n_slots, np.intp),
+        np.zeros((n_seats, n_samples), np.int32),
+        np.zeros(n_slots + 1, np.intp),
     )
 
 
 @subroutine
-def measure(table: Floats, chosen: Indices, scale: Floats, rows: Rows) -> tuple[float, float]:
-    """Turn to a new subset or scale. Returns the two largest squared norms, or NaN."""
-    panels, products, norms = rows[:3]
-    if len(products):
-        gram(table, chosen, scale, panels, products)
-        for sample in range(len(products)):
-            norms[sample] = item(products, (sample, sample))
-    else:
-        for sample in range(0, table.shape[1], LANES):
-            total = filled(table, 0)
-            for k in range(len(chosen)):
-                vector = load(table, (item(chosen, k), sample)) * item(scale, item(chosen, k))
-                total = multiply_add(vector, vector, total)
-            store(norms, sample, total)
+def measure(
+    table: Floats, chosen: Indices, scale: Floats, products: Floats, norms: Floats
+) -> tuple[float, float]:
+    """Fill in the squared norms, and return the two largest, or NaN."""
+    for sample in range(len(products)):
+        put(norms, sample, item(products, (sample, sample)))
+    for sample in range(len(products), table.shape[1], LANES):
+        total = filled(table, 0)
+        for k in range(len(chosen)):
+            vector = load(table, (item(chosen, k), sample)) * item(scale, item(chosen, k))
+            total = multiply_add(vector, vector, total)
+        store(norms, sample, total)
     first = second = 0.0
     for sample in range(table.shape[1]):
         norm = item(norms, sample)
@@ -77,23 +79,22 @@ def measure(table: Floats, chosen: Indices, scale: Floats, rows: Rows) -> tuple[
 
 @subroutine
 def fill_row(
-    table: Floats, chosen: Indices, scale: Floats, gamma: float, rows: Rows, sample: int, keep: int
+    table: Floats, chosen: Indices, scale: Floats, rows: Rows, seat: int, sample: int, keep: int
 ) -> int:
     """Put a sample's kernel row in a slot other than `keep`, and return the slot."""
-    _, products, norms, values, slot_of, sample_in = rows
-    slot = slot_of[-1] + 1
-    slot = 0 if slot == len(values) else slot
+    products, norms, gammas, values, slot_of, sample_in = rows
+    slot: int = item(sample_in, len(values)) + 1
+    slot = slot if slot < len(values) else 0
     if slot == keep:
-        slot = (slot + 1) % len(values)
-    if slot_of[sample_in[slot]] == slot:
-        slot_of[sample_in[slot]] = -1
-    slot_of[-1] = slot_of[sample] = slot
-    sample_in[slot] = sample
+        slot = slot + 1 if slot + 1 < len(values) else 0
+    if item(slot_of, (seat, item(sample_in, slot))) == slot:
+        put(slot_of, (seat, item(sample_in, slot)), -1)
+    put(slot_of, (seat, sample), slot)
+    put(sample_in, slot, sample)
+    put(sample_in, len(values), slot)
 
-    n_samples = table.shape[1]
-    source, source_row = products, sample
-    if not len(products):
-        source, source_row = values, slot
+    n_samples, view, gamma = table.shape[1], min(seat, len(norms) - 1), item(gammas, seat)
+    if not products.shape[1]:
         for at in range(0, n_samples, LANES):
             store(values, (slot, at), filled(values, 0))
         for k in range(len(chosen)):
@@ -103,11 +104,13 @@ def fill_row(
             for at in range(0, n_samples, LANES):
                 others = load(table, (feature, at)) * factor
                 store(values, (slot, at), multiply_add(others, own, load(values, (slot, at))))
-    own_norm, rate = item(norms, sample), gamma / log(2.0)
+    own_norm, rate = item(norms, (view, sample)), -gamma / log(2.0)
     for at in range(0, n_samples, LANES):
-        value = load(source, (source_row, at))
+        value = (
+            load(products, (view, sample, at)) if products.shape[1] else load(values, (slot, at))
+        )
         if gamma:
-            power = maximum(multiply_add(value, 2, (0 - load(norms, at)) - own_norm) * rate, -64)
+            power = maximum(multiply_add(value, -2, load(norms, (view, at)) + own_norm) * rate, -64)
             whole = power + _ROUNDER
             part = power - (whole - _ROUNDER)
             # 2 ** part on [-0.5, 0.5], with the coefficients of the Cephes library.
@@ -118,4 +121,4 @@ def fill_row(
             value = multiply_add(value, part, 6.931472028550421e-1)
             value = multiply_add(value, part, 1) * low_bits_to_exponent(whole)
         store(values, (slot, at), value)
-    return slot  # type: ignore[no-any-return]
+    return slot

@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metafs.arrays import Array, Floats, Indices
+from metafs.arrays import Floats, Indices
 from metafs_plugins.scorers.products import DEPTH, add_tile, empty_panels, gram, pack
 from metafs_plugins.scorers.simd import (
     LANES,
     aligned_zeros,
     filled,
     greater,
-    if_at_least,
+    any_at_least,
     item,
     kernel,
-    largest,
     lesser,
     load,
-    maximum,
+    put,
     multiply_add,
     store,
     subroutine,
-    with_low_bits,
+    tag_of,
+    tagged,
 )
 
 _EPSILON = 2.0**-24
@@ -44,7 +44,7 @@ class Training(NamedTuple):
     table: Floats
     scales: Floats  # a row for each fold, or one for all
     offsets: Floats  # by feature: how far scikit-learn's rounding may move a value, squared
-    codes: Indices  # by column; the last stands for a sample that is far from all others
+    codes: Floats  # classes by column, as tags; the last stands for a sample that is far from all others
     trains: Indices  # (folds, a multiple of 4) columns, padded with that last one
     test_starts: Indices  # the column at which each fold's test samples begin
     test_sizes: Indices
@@ -58,19 +58,16 @@ class Scratch(NamedTuple):
     products: Floats
     norms: Floats
     nearest: Floats  # (neighbours + 1, lanes)
-    nearest_bits: Array
 
 
 def empty_scratch(n_samples: int, n_neighbours: int) -> Scratch:
     width = n_samples if n_samples <= _MOST_FOR_MATRIX else _BLOCK
-    nearest = aligned_zeros((n_neighbours + 1, LANES), np.float32)
     return Scratch(
         empty_panels(n_samples, np.float32),
         empty_panels(_BLOCK, np.float32),
         aligned_zeros((n_samples + 1, max(width, _BLOCK) + LANES), np.float32),
         aligned_zeros((n_samples + _BLOCK + LANES,), np.float32),
-        nearest,
-        nearest.view(np.int32),
+        aligned_zeros((n_neighbours + 1, LANES), np.float32),
     )
 
 
@@ -80,7 +77,7 @@ def cross_validate(
 ) -> None:
     """Count votes. A test sample whose neighbours float32 cannot settle gets a NaN."""
     table, scales, offsets, codes, trains, test_starts, test_sizes, code_bits, exact = training
-    panels, _, products, norms, nearest, nearest_bits = scratch
+    panels, _, products, norms, nearest = scratch
     n_samples = len(codes) - 1
     has_room = len(scales) == 1 and table.shape[1] == n_samples <= _MOST_FOR_MATRIX
     field = 2**code_bits - 1
@@ -113,7 +110,7 @@ def cross_validate(
                     sound = _LEAST_NORM < norm + outside < _LARGEST_NORM
                     limit = outside - band if sound else -1.0
                     votes = out[subset, fold]
-                    _vote(nearest, nearest_bits, lane, field, limit, exact, votes, first + lane)
+                    _vote(nearest, lane, field, limit, exact, votes, first + lane)
 
 
 @subroutine
@@ -153,7 +150,7 @@ def _select(
     norms: Floats,
     own: int,
     train: Indices,
-    codes: Indices,
+    codes: Floats,
     field: int,
     nearest: Floats,
 ) -> None:
@@ -167,7 +164,7 @@ def _select(
         d = _key(products, column, norms, own_norms, item(train, at + 3), codes, field)
         if at > _SETTLED * last:
             least = lesser(lesser(a, b), lesser(c, d))
-            if largest(if_at_least(least, load(nearest, (last, 0)), 0, 1)) == 0:
+            if not any_at_least(load(nearest, (last, 0)) - least, 0):
                 continue
         for rank in range(len(nearest)):
             kept = load(nearest, (rank, 0))
@@ -185,18 +182,17 @@ def _key(
     norms: Floats,
     own_norms: Floats,
     sample: int,
-    codes: Indices,
+    codes: Floats,
     field: int,
 ) -> Floats:
     norm = item(norms, sample) if sample < len(codes) - 1 else np.float32(_FAR)
     distances = multiply_add(load(products, (sample, column)), -2, own_norms + norm)
-    return with_low_bits(maximum(distances, 0), field, item(codes, sample))
+    return tagged(greater(distances, 0), field, item(codes, sample))
 
 
 @subroutine
 def _vote(
     nearest: Floats,
-    nearest_bits: Array,
     lane: int,
     field: int,
     limit: float,
@@ -208,7 +204,8 @@ def _vote(
     n_unsure = 0
     for rank in range(len(nearest) - 1):
         is_sure = item(nearest, (rank, lane)) < limit
-        votes[np.uintp(item(nearest_bits, (rank, lane)) & field), np.uintp(t)] += is_sure
+        at = (tag_of(item(nearest, (rank, lane)), field), t)
+        put(votes, at, item(votes, at) + is_sure)
         n_unsure += not is_sure
     if n_unsure:
         most = runner_up = 0.0

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
 from metafs.arrays import Floats, Indices
 from metafs_plugins.scorers import nearest
 from metafs_plugins.scorers.base import CompiledScorer, Responder, Subsets
 from metafs_plugins.scorers.products import feature_table
-from metafs_plugins.scorers.simd import padded
+from metafs_plugins.scorers.simd import as_tags, padded
 from metafs_plugins.scorers.task import Task, require, require_defaults
 
 _OPTIONS = {"algorithm", "leaf_size", "metric", "n_jobs", "n_neighbors", "p"}
@@ -59,7 +60,7 @@ class Neighbours(Responder):
             feature_table(task.X, columns, task.centre, np.float32),
             scale,
             self._unit**2 * self._squared_extents,
-            codes,
+            as_tags(codes),
             trains,
             test_starts,
             task.test_sizes,
@@ -82,18 +83,20 @@ class Neighbours(Responder):
         for subset in np.flatnonzero(doubts.any(axis=(1, 2))):
             chosen = subsets.features[subsets.starts[subset] : subsets.starts[subset + 1]]
             if doubts[subset].mean() <= _MOST_DOUBTFUL_SHARE or doubts[subset].sum() == 1:
+                values = self.task.X.take(chosen, axis=1).astype(np.float64, copy=False)
                 for fold, test in zip(*np.nonzero(doubts[subset]), strict=True):
-                    out[subset, fold, :, test] = votes = self._exact_votes(chosen, fold, test)
+                    out[subset, fold, :, test] = votes = self._exact_votes(
+                        values, chosen, fold, test
+                    )
                     if np.isnan(votes[0]):
                         break
 
-    def _exact_votes(self, chosen: Indices, fold: int, test: int) -> Floats:
+    def _exact_votes(self, values: Floats, chosen: Indices, fold: int, test: int) -> Floats:
         """In float64. NaN for a tie that matters, which scikit-learn breaks in its own ways."""
         task, k = self.task, self.task.model.n_neighbors
-        train, values = task.trains[fold], task.X.take(chosen, axis=1)
-        gaps = np.subtract(values[train], values[task.tests[fold, test]], dtype=np.float64)
-        gaps *= task.fold_scaling(fold)[0][chosen]
-        distances = np.einsum("ij,ij->i", gaps, gaps)
+        train, own = task.trains[fold], values[None, task.tests[fold, test]]
+        weights = None if task.scaler is None else task.fold_scaling(fold)[0][chosen] ** 2
+        distances = cdist(own, values, "sqeuclidean", w=weights)[0, train]
         edge = np.partition(distances, k - 1)[k - 1]
         extent = self._squared_extents[chosen].sum()
         band = self._unit * np.sqrt(extent * edge / np.sqrt(len(chosen))) + 1e-14 * extent

@@ -2,13 +2,14 @@
 
 LLVM lowers it to what the processor has. Kernels written with it keep their sums in registers,
 which automatic vectorising does not manage, and they compile sooner. Where an operation takes
-vectors, a number stands for a vector of that number. Indices are never checked.
+vectors, a number stands for a vector of that number; `maximum` and `if_at_least` also take
+numbers alone, and do not branch. Indices are never checked.
 """
 
 import operator
 from collections.abc import Callable
 from math import prod
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -19,6 +20,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from metafs import compiled
 from metafs.arrays import Array
 
+F = TypeVar("F", bound=Callable[..., Any])
 LANES = 8  # of float32. Tables are padded to a multiple of this, whatever their type.
 _BITS = 256
 _CACHE_LINE = 64
@@ -26,7 +28,18 @@ _INDEX = ir.IntType(32)
 
 # Kernels allocate nothing, so they need no reference counts, which would slow every array view.
 kernel = compiled(error_model="numpy", _nrt=False)
-subroutine = compiled(error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+
+
+def subroutine(function: F) -> F:
+    """A function for kernels to call. numba would compile it anew for each constant passed."""
+    dispatcher: Any = compiled(error_model="numpy", _nrt=False, no_cpython_wrapper=True)(function)
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: resolve([*map(_widened, given)], named)
+    return cast(F, dispatcher)
+
+
+def _widened(argument: Any) -> Any:
+    return types.intp if isinstance(argument, types.Integer) else types.unliteral(argument)
 
 
 def padded(length: int) -> int:
@@ -38,6 +51,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     n_bytes = prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(n_bytes + _CACHE_LINE, dtype=np.uint8)
     return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _CACHE_LINE)
+
+
+def as_tags(numbers: Array) -> Array:
+    """Small whole numbers in the form that `tagged` hides in the lowest bits of a float32."""
+    return numbers.astype(np.int32).view(np.float32)
 
 
 class Vector(types.Type):  # type: ignore[misc]
@@ -71,16 +89,23 @@ def _lanewise(function: Any, emit: Callable[..., Any]) -> Any:
     """Teach numba that `function` of vectors and numbers is `emit(builder, type, *vectors)`."""
 
     def result_type(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
-        return next((given for given in (a, b, c, d) if isinstance(given, Vector)), None)
+        given = [operand for operand in (a, b, c, d) if operand is not None]
+        vector = next((operand for operand in given if isinstance(operand, Vector)), None)
+        if vector or function is not emit:
+            return vector
+        return types.float32 if set(given) == {types.float32} else types.float64
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = signature.return_type
-        operands = [
-            value
-            if given == vector
-            else _repeat(builder, vector.llvm, context.cast(builder, value, given, vector.dtype))
-            for value, given in zip(values, signature.args, strict=True)
-        ]
+        operands = []
+        for value, given in zip(values, signature.args, strict=True):
+            if isinstance(vector, Vector) and given != vector:
+                value = _repeat(
+                    builder, vector.llvm, context.cast(builder, value, given, vector.dtype)
+                )
+            elif given != vector:
+                value = context.cast(builder, value, given, vector)
+            operands.append(value)
         return emit(builder, vector, *operands)
 
     type_callable(function)(lambda context: result_type)
@@ -124,7 +149,7 @@ def _by_bits(builder: Any, vector: Vector, comparison: str, a: Any, b: Any) -> A
 
 @_operation
 def lesser(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
-    """For lanes that are not negative, which sort as integers do, and faster that way."""
+    """Compares the lanes as integers, which is faster, and right unless both are negative."""
     return _by_bits(builder, vector, "<", a, b)
 
 
@@ -141,15 +166,25 @@ def low_bits_to_exponent(builder: Any, vector: Vector, a: Any) -> Any:
 
 
 @intrinsic
-def with_low_bits(_: Any, vector: Any, field: Any, code: Any) -> Any:
-    """The lanes, with the bits that are set in `field` replaced by those of `code`."""
+def tagged(_: Any, vector: Any, field: Any, tags: Any) -> Any:
+    """float32 lanes, with the bits that are set in `field` replaced by `tags`, from `as_tags`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        ones, bits = (_repeat(builder, vector.bits, value) for value in values[1:])
-        kept = builder.and_(builder.bitcast(values[0], vector.bits), builder.not_(ones))
-        return builder.bitcast(builder.or_(kept, bits), vector.llvm)
+        numbers, ones, marks = values
+        marks = marks if tags == vector else _repeat(builder, vector.llvm, marks)
+        others = builder.not_(_repeat(builder, vector.bits, ones))
+        kept = builder.and_(builder.bitcast(numbers, vector.bits), others)
+        return builder.bitcast(builder.or_(kept, builder.bitcast(marks, vector.bits)), vector.llvm)
 
-    return vector(vector, types.int32, types.int32), emit
+    return vector(vector, types.int32, tags), emit
+
+
+@intrinsic
+def tag_of(_: Any, number: Any, field: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.and_(builder.bitcast(values[0], _INDEX), values[1])
+
+    return types.int32(types.float32, types.int32), emit
 
 
 @intrinsic
@@ -161,6 +196,16 @@ def largest(_: Any, vector: Any) -> Any:
         return _call(builder, name, vector.llvm.element, *values, fastmath=("nnan", "nsz"))
 
     return vector.dtype(vector), emit
+
+
+@intrinsic
+def any_at_least(_: Any, vector: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        passed = builder.fcmp_ordered(">=", values[0], _repeat(builder, vector.llvm, values[1]))
+        bits = builder.bitcast(passed, ir.IntType(vector.llvm.count))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(vector, vector.dtype), emit
 
 
 @intrinsic
@@ -208,6 +253,16 @@ def item(_: Any, array: Any, index: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, values))
 
     return array.dtype(array, index), emit
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array[index] = value`, likewise."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, signature, values))
+
+    return types.void(array, index, array.dtype), emit
 
 
 @intrinsic
