@@ -3,6 +3,8 @@
 import shlex
 import shutil
 import sys
+from contextlib import ExitStack
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -155,13 +157,15 @@ def _check_assessable(
 def _search(selector: "FeatureSelector", data: "Dataset") -> None:
     """Fit on every sample, counting the evaluations of all the fit's searches."""
     budget, done = selector.resolved_recipe().max_evaluations, 0
-    with progress_bar("Choosing the panel") as progress:
+    with ExitStack() as stack:
+        # Opened by the first step, so that a refused option leaves no empty bar behind.
+        bar = cache(lambda: stack.enter_context(progress_bar("Choosing the panel")))
 
         def count(record: dict[str, Any], population: object) -> None:
             nonlocal done
             done += record["spent"]
-            progress(done, budget)
+            bar()(done, budget)
 
         selector.set_params(callbacks=[count]).fit(data.X, data.y, groups=data.groups)
-        progress(selector.n_evaluations_, selector.n_evaluations_)
+        bar()(selector.n_evaluations_, selector.n_evaluations_)
     selector.set_params(callbacks=None)

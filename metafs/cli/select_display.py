@@ -23,7 +23,7 @@ def print_result(
     _print_metrics(assessment)
     verdict = answer(selector, assessment, data)
     console().print(f"\n{verdict.headline}.", style="bold")
-    for sentence in [*verdict.findings, *verdict.cautions]:
+    for sentence in [*verdict.findings.values(), *verdict.cautions]:
         console().print(f"- {sentence}")
 
 
