@@ -2,17 +2,19 @@
 
 from collections import Counter
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from metafs.arrays import Bools, Indices
 from metafs.csv_text import unescaped
 from metafs.data import checks
-from metafs.data.cells import fold
-from metafs.data.columns import Columns
+from metafs.data.cells import fold, to_number
+from metafs.data.columns import Columns, Field
 from metafs.data.dataset import Dataset, Summary
 from metafs.data.grid import Grid
 from metafs.data.labels import categories, check_learnable, find_label, read_label
+from metafs.data.leaks import check_leaks
 from metafs.data.names import DATE, distinguish, find_name, to_position
 from metafs.data.options import Options
 from metafs.data.sample_sheet import SampleSheet
@@ -24,51 +26,35 @@ from metafs.errors import InputError, unknown
 def assemble(
     table: Table, sheet: SampleSheet | None, options: Options, summary: Summary
 ) -> Dataset:
+    training = options.features is None
     columns = Columns(table, options, summary)
     columns.identify(sheet)
-    training = options.features is None
     groups = None if options.groups is None else columns.use(options.groups, "groups")
     batch = None if options.batch is None else columns.use(options.batch, "batch")
     label = find_label(columns, options, [field.name for field in (groups, batch) if field])
     if training and groups is None:
-        groups = columns.repeated_subjects()
+        groups = columns.repeated_subjects(label)
     ids = distinguish(columns.sample_ids())
     rows = _rows_not_dropped(columns, ids, options, summary)
 
     y = None
     if label is not None:
         declared = label.name in (sheet.categorical if sheet else table.categorical)
-        label.values = [
-            value if used else "" for value, used in zip(label.values, rows, strict=True)
-        ]
-        y = read_label(label, ids, declared, options, summary)
+        texts = [text if used else "" for text, used in zip(label.values, rows, strict=True)]
+        y = read_label(Field(label.name, texts), ids, declared, options, summary)
         if training:
             unlabelled = rows & (np.isnan(y) if summary.task == "regression" else y == "")
             summary.leave_out("sample", "no label", list(compress(ids, unlabelled)))
             rows &= ~unlabelled
+            check_learnable(y[rows], summary)
     features, names = _features(columns, options)
     columns.report()
+    _note_names(columns, features, summary)
+    kept = list(compress(names, np.isin(features, list(columns.kept))))
+    grid = columns.grid.take(rows, features)
+    X, rows[rows], names = _read_values(grid, list(compress(ids, rows)), names, options, summary)
 
-    grid, sample_ids = columns.grid.take(rows, features), list(compress(ids, rows))
-    if training and y is not None:
-        check_learnable(y[rows], summary)
-    checks.check_words(grid, sample_ids, names)
-    X = grid.numbers(consume=True)
-    row_gaps, column_gaps = checks.find_gaps(X, sample_ids, names)
-    summary.n_missing = int(row_gaps.sum())
-    empty_rows, empty_columns = row_gaps == X.shape[1], column_gaps == X.shape[0]
-    if training and (empty_rows.any() or empty_columns.any()):
-        if empty_rows.all():
-            raise InputError("Every value is missing.")
-        summary.leave_out("sample", "no values", list(compress(sample_ids, empty_rows)))
-        summary.leave_out("feature", "no values", list(compress(names, empty_columns)))
-        n_values = X.shape[0] * X.shape[1] - summary.n_missing
-        X = Grid.of(X).take(~empty_rows, ~empty_columns).numbers(consume=True)
-        summary.n_missing = X.shape[0] * X.shape[1] - n_values
-        rows[rows] = ~empty_rows
-        features, names = features[~empty_columns], list(compress(names, ~empty_columns))
-        sample_ids = list(compress(ids, rows))
-
+    sample_ids = list(compress(ids, rows))
     y = None if y is None else y[rows]
     group_of = batch_of = None
     if groups is not None:
@@ -78,16 +64,41 @@ def assemble(
         batch_of = np.array(categories(batch, options, summary))[rows]
     if training and y is not None:
         check_learnable(y, summary)
-        kept = set(np.flatnonzero(np.isin(features, list(columns.kept))).tolist())
-        checks.check_leaks(X, y, names, kept, str(summary.target))
+        check_leaks(X, y, names, kept, str(summary.target))
         if batch is not None and batch_of is not None:
             summary.batch = checks.confounding(batch.name, batch_of, y)
     if y is not None and summary.task == "classification":
         summary.classes = dict(sorted(Counter(filter(None, y.tolist())).items()))
     summary.n_samples, summary.n_features = X.shape
     summary.duplicate_samples = checks.duplicate_samples(X, sample_ids)
-    _note_names(columns, features, summary)
     return Dataset(X, y, np.array(names), np.array(sample_ids), group_of, batch_of, summary)
+
+
+def _read_values(
+    grid: Grid, ids: list[str], names: list[str], options: Options, summary: Summary
+) -> tuple[Any, Bools, list[str]]:
+    """The matrix, which of the samples it holds, and its features. This uses the grid up."""
+    checks.check_words(grid, ids, names)
+    X = grid.numbers(consume=True)
+    stored = X if isinstance(X, np.ndarray) else X.data
+    for code in map(to_number, options.missing):
+        if code is not None:
+            stored[np.isinf(stored) if np.isinf(code) else stored == code] = np.nan
+    row_gaps, column_gaps = checks.find_gaps(X, ids, names)
+    summary.n_missing = int(row_gaps.sum())
+    rows, columns = row_gaps < len(names), column_gaps < len(ids)
+    if options.features is not None or (rows.all() and columns.all()):
+        return X, np.ones(len(ids), bool), names
+    if not rows.any():
+        raise InputError("Every value is missing.")
+    summary.leave_out("sample", "no values", list(compress(ids, ~rows)))
+    summary.leave_out("feature", "no values", list(compress(names, ~columns)))
+    summary.n_missing -= len(ids) * len(names) - int(rows.sum() * columns.sum())
+    return (
+        Grid.of(X).take(rows, columns).numbers(consume=True),
+        rows,
+        list(compress(names, columns)),
+    )
 
 
 def _rows_not_dropped(
@@ -97,12 +108,14 @@ def _rows_not_dropped(
     rows = np.ones(len(ids), bool)
     aside = [name for part in summary.set_aside for name in part.names]
     for key in [*options.drop, *options.keep]:
-        if to_position(key) is not None or columns.has(str(key)):
+        if to_position(key) is not None or columns.has(key) or key == columns.id_name:
             continue
         if (row := find_name(key, ids)) is not None:
             rows[row] = key not in options.drop
         elif find_name(key, aside) is None and options.features is None:
             raise unknown("column, row or sample", str(key), columns.names)
+    if not rows.any():
+        raise InputError("No sample is left.")
     summary.leave_out("sample", "as asked", list(compress(ids, ~rows)))
     return rows
 
@@ -154,7 +167,7 @@ def _note_names(columns: Columns, features: Indices, summary: Summary) -> None:
     }
     if repeated:
         summary.notes.append(
-            f"Repeated feature names are numbered in file order (NAME, NAME#2): {listing(repeated)}."
+            f"Repeated names are numbered in file order (NAME, NAME#2): {listing(repeated)}."
         )
     if dates := [name for name in headings if "-" in name and name in DATE]:
         summary.notes.append(

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -61,7 +60,7 @@ def to_number(text: str, decimal: str = ".") -> float | None:
     return float(text) if _PLAIN.fullmatch(text) else None
 
 
-def decimal_mark(sample: Iterable[str], separator: str = "") -> str:
+def _decimal_mark(sample: list[str], separator: str) -> str:
     """The decimal mark that `sample` shows. 1,234 alone shows neither, and is refused."""
     votes = {".": 0, ",": 0}
     doubtful: dict[str, str] = {}
@@ -89,8 +88,14 @@ def decimal_mark(sample: Iterable[str], separator: str = "") -> str:
 class Vocabulary:
     """Reads cells, and stores their words so that a grid can refer to it by number."""
 
-    def __init__(self, options: Options, decimal: str = ".") -> None:
-        self.decimal = options.decimal or decimal
+    def __init__(self, options: Options, sample: list[str], separator: str = "") -> None:
+        """`sample` holds some of the cells, to show how the file writes numbers."""
+        self.decimal = options.decimal or _decimal_mark(sample, separator)
+        # Unless other numbers are plainly grouped, a lone 1,234 among 1.5s may be a slip.
+        self._grouping = bool(options.decimal) or any(
+            _GROUPED[self.decimal].fullmatch(text) and not _EITHER_WAY.fullmatch(text)
+            for text in sample
+        )
         self.words: list[str] = []
         self._missing = _MISSING_VALUES | {text.strip().lower() for text in options.missing}
 
@@ -104,7 +109,10 @@ class Vocabulary:
                 kinds[place] = MISSING if word else BLANK
             elif not word[0].isalpha() or word.startswith("inf"):
                 number = to_number(word, self.decimal)
-                if number is not None:
+                slip = (
+                    not self._grouping and self.decimal not in word and _EITHER_WAY.fullmatch(word)
+                )
+                if number is not None and not slip:
                     kinds[place], values[place], words[place] = NUMBER, number, ""
         self.words += words
         return kinds, values

@@ -1,19 +1,15 @@
-"""Checks on the numbers: stray words, infinities, leaks, duplicates and batch effects."""
+"""Checks on the numbers: stray words, infinities, duplicates and batch effects."""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from metafs.arrays import Array, Bools, Floats, Indices
+from metafs.arrays import Array, Indices
 from metafs.data.cells import WORD
 from metafs.data.grid import Grid
-from metafs.data.wording import count, listing, option, quote
+from metafs.data.wording import count, option, quote
 from metafs.errors import InputError
-
-_SCREENING_ROWS = 6
-# Among a million features, none follows this many distinct values in order by chance.
-_UNMISTAKABLE_ORDER = 13
 
 
 def check_words(grid: Grid, ids: list[str], names: list[str]) -> None:
@@ -47,59 +43,10 @@ def find_gaps(X: Any, ids: list[str], names: list[str]) -> tuple[Indices, Indice
         raise InputError(
             f"Feature {quote(names[columns[0]])} is infinite in sample {quote(ids[rows[0]])} "
             f"({count(len(rows), 'infinite value')} in all). The logarithm of zero is a common "
-            "cause. Correct them, or leave those cells empty."
+            f"cause. Correct them, or read them as missing with {option('missing', 'inf')}."
         )
     gaps = X != X
     return np.asarray(gaps.sum(axis=1)).ravel(), np.asarray(gaps.sum(axis=0)).ravel()
-
-
-def check_leaks(X: Any, y: Array, names: list[str], kept: set[int], target: str) -> None:
-    grid = Grid.of(X)
-    codes = np.unique(y, return_inverse=True)[1]
-    n_values = codes.max() + 1
-    if y.dtype.kind == "f" and n_values >= _UNMISTAKABLE_ORDER:
-        test, first = _keeps_order, np.unique(codes, return_index=True)[1][:_UNMISTAKABLE_ORDER]
-    elif len(y) >= 2 * n_values:
-        members = [
-            np.flatnonzero(codes == code)[:_SCREENING_ROWS] for code in range(min(n_values, 9))
-        ]
-        test, first = _recodes, np.concatenate(members)
-    else:
-        return
-    suspects = np.flatnonzero(test(grid.take(first).dense(), codes[first]))
-    leaks = []
-    for part in np.array_split(suspects, 1 + len(suspects) * len(y) // 10**7):
-        values = grid.take(columns=part).dense()
-        for column in np.flatnonzero(test(values, codes)):
-            seen = ~np.isnan(values[:, column])
-            n_seen = len(np.unique(codes[seen]))
-            one_to_one = (
-                len(np.unique(values[seen, column])) == n_seen >= min(n_values, _UNMISTAKABLE_ORDER)
-            )
-            if one_to_one and 2 * seen.sum() > len(y) and part[column] not in kept:
-                leaks.append(names[part[column]])
-    if leaks:
-        raise InputError(
-            f"{listing(leaks)} is a one-to-one recoding of the label {quote(target)}: a leak that "
-            f"would make any panel look perfect. Leave it out with {option('drop', 'NAME')}, or, "
-            f"if it is a real measurement, keep it with {option('keep', 'NAME')}."
-        )
-
-
-def _recodes(values: Floats, codes: Indices) -> Bools:
-    """Which columns are constant within each class but not between the first two."""
-    constant, levels = np.ones(values.shape[1], bool), []
-    for code in np.unique(codes):
-        members = values[codes == code]
-        levels.append(np.fmax.reduce(members))
-        constant &= ~(np.fmin.reduce(members) < levels[-1])
-    return np.asarray(constant & (levels[0] != levels[1]))
-
-
-def _keeps_order(values: Floats, codes: Indices) -> Bools:
-    """Which columns never fall, or never rise, as the label rises."""
-    steps = np.diff(values[np.argsort(codes)], axis=0)
-    return np.asarray((steps > 0).any(axis=0) != (steps < 0).any(axis=0))
 
 
 def duplicate_samples(X: Any, ids: list[str]) -> list[list[str]]:

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metafs.arrays import Floats, Indices
+from metafs.arrays import Indices
+from metafs.data.bookkeeping import Bookkeeping, find_bookkeeping
 from metafs.data.dataset import Summary
 from metafs.data.names import (
-    FEATURE_ANNOTATION,
-    NUISANCE,
-    ROW_NUMBER,
     SAMPLE_ID,
     SUBJECT,
     distinguish,
@@ -23,10 +21,8 @@ from metafs.data.table import Table, measured
 from metafs.data.wording import listing, option, quote
 from metafs.errors import InputError
 
-_FRONT = 3
 _TEXT_COLUMNS_READ = 100
-_ID = f"an id or a row number; to use it, {option('keep', 'NAME')}"
-_DESIGN = f"part of the design; see {option('batch', 'NAME')}"
+_FEWEST_GROUPS = 5
 
 
 @dataclass
@@ -52,7 +48,8 @@ class Columns:
         self.fields = dict(table.fields)
         self.sheet: dict[str, list[str]] = {}
         self.numeric = measured(grid)
-        self.ids = table.ids
+        self.sheet_ids: str | None = None
+        self.ids, self.id_name = table.ids, "sample id"
         self.reasons: dict[int, str] = {}
         self._leave_out_rows_without_numbers()
 
@@ -61,8 +58,9 @@ class Columns:
         for column in np.flatnonzero(~self.numeric).tolist():
             self.reasons[column] = "text" if n_words[column] + n_numbers[column] else "empty"
         self.kept = {place for key in options.keep for place in self._places(key, "keep")}
-        self.row_numbers: set[int] = set()
-        self._mark_ids()
+        self.bookkeeping = dict(find_bookkeeping(self.grid, table.names, self.numeric))
+        for column, kind in self.bookkeeping.items():
+            self.reasons[column] = f"{kind.value}; to use it, {option('keep', 'NAME')}"
         for column in self.kept:
             if self.numeric[column]:
                 self.reasons.pop(column, None)
@@ -73,15 +71,15 @@ class Columns:
     def features(self) -> Indices:
         return np.delete(np.arange(len(self.names)), list(self.reasons))
 
-    def has(self, name: str) -> bool:
-        return find_name(name, [*self.sheet, *self.fields, *self.names]) is not None
+    def has(self, key: Key) -> bool:
+        return find_name(key, [*self.sheet, *self.fields, *self.names]) is not None
 
     def use(self, key: Key, role: str) -> Field:
         """The field or column that `key` points at, which is then no feature."""
         for fields in (self.sheet, self.fields):
             names = list(fields)
             place = find_name(key, names)
-            if place is None and fields is self.sheet and fields and not self.has(str(key)):
+            if place is None and fields is self.sheet and fields and not self.has(key):
                 place = locate(key, names, np.arange(len(names)), role)
             if place is not None:
                 name = names[place]
@@ -90,7 +88,7 @@ class Columns:
                     if name in self.names:  # The data's own copy must not become a feature.
                         self.reasons[self.names.index(name)] = "also in the labels file"
                 return Field(name, fields[name])
-        if self.fields and to_position(key) is None and not self.has(str(key)):
+        if self.fields and to_position(key) is None and not self.has(key):
             locate(key, list(self.fields), self.positions, role)
         column = locate(key, self.names, self.positions, role)
         self.reasons[column] = ""
@@ -108,10 +106,11 @@ class Columns:
         """Settle the sample ids, and join the sample sheet on them."""
         key, weak = self.options.ids, False
         in_sheet = sheet and key and find_name(key, [c[0] for c in sheet.columns]) is not None
-        if key is not None and (not in_sheet or self.has(str(key))):
+        if key is not None and (not in_sheet or self.has(key)):
             self.ids = self.use(key, "ids").values
         elif self.ids is None and (column := self._id_column()) is not None:
-            self.ids, weak = self.grid.names(column), column in self.row_numbers
+            self.ids, self.id_name = self.grid.names(column), self.names[column]
+            weak = self.bookkeeping.get(column) is Bookkeeping.ROW_NUMBER
             self.reasons[column] = "the sample ids"
         if sheet is None:
             return
@@ -127,21 +126,20 @@ class Columns:
                 f"not list them all. If they are the ids, say so with {option('ids', 'COLUMN')}."
             )
 
-    sheet_ids: str | None = None
-
-    def repeated_subjects(self) -> Field | None:
+    def repeated_subjects(self, label: Field | None) -> Field | None:
         """Ids or patients that recur: such samples must share a fold."""
-        named = {self.names[i]: i for i in self.reasons if i not in self.dropped}
+        in_grid = [i for i in self.reasons if self.names[i] in SUBJECT]
         candidates = [Field(n, v) for n, v in (self.sheet | self.fields).items() if n in SUBJECT]
-        candidates += [Field(n, self.grid.names(i)) for n, i in named.items() if n in SUBJECT]
-        ids = [name for name, i in named.items() if self.reasons[i] == "the sample ids"]
-        candidates += [Field(name, self.ids or []) for name in ids]
+        candidates += [Field(self.names[i], self.grid.names(i)) for i in in_grid]
+        candidates.append(Field(self.id_name, self.ids or []))
+        exempt = [*map(str, self.options.drop), *(self.names[i] for i in self.dropped)]
         for candidate in candidates:
             present = list(filter(None, candidate.values))
-            if 5 <= len(set(present)) < len(present) and candidate.name not in self.options.drop:
+            recurs = _FEWEST_GROUPS <= len(set(present)) < len(present)
+            if recurs and candidate != label and find_name(candidate.name, exempt) is None:
                 self.summary.notes.append(
                     f"{quote(candidate.name)} recurs, so its samples are kept together as groups. "
-                    f"If they are independent, use {option('drop', 'NAME')}."
+                    f"If they are independent, name it in {option('drop')}."
                 )
                 return candidate
         return None
@@ -165,79 +163,23 @@ class Columns:
         if useful.all():
             return
         labels = self.ids or self.grid.names(0)
-        names = [labels[row] or self.grid.place(row, 0) for row in np.flatnonzero(~useful)]
+        names = [labels[row] or self.grid.place(row, 0) for row in np.flatnonzero(~useful).tolist()]
         self.summary.leave_out("column" if self.grid.flipped else "row", "no numbers", names)
         rows = np.flatnonzero(useful).tolist()
         self.grid = self.grid.take(rows)
         self.ids = self.ids and [self.ids[row] for row in rows]
         self.fields = {name: [values[r] for r in rows] for name, values in self.fields.items()}
 
-    def _mark_ids(self) -> None:
-        """Find the columns of whole numbers that count or name samples and measure nothing."""
-        head = self.grid.take(slice(6)).dense()
-        whole = self.numeric & ~(head != np.round(head)).any(axis=0, where=~np.isnan(head))
-        counts_up = whole & (np.diff(head, axis=0) == 1).all(axis=0) & (len(head) > 3)
-        named = self.table.names is not None
-        wanted = set(self.options.features or ())
-        for column in np.flatnonzero(whole).tolist():
-            name = self.headings[column]
-            if name in wanted:
-                continue
-            in_front = column < _FRONT and not self.grid.flipped
-            if named and name in NUISANCE:
-                self.reasons[column] = _DESIGN
-            elif named and name in SAMPLE_ID:
-                self.reasons[column] = _ID
-            elif counts_up[column] or in_front:
-                values = self.grid.take(columns=[column]).dense()[:, 0]
-                titled = named and name in ROW_NUMBER
-                if _numbers_rows(values, titled):
-                    self.reasons[column] = _ID
-                    self.row_numbers.add(column)
-                elif column == 0 and in_front and self.grid.kinds is not None:
-                    others = head[:, 1:][:, self.numeric[1:]]
-                    if _are_serial_numbers(values, others, named):
-                        self.reasons[column] = _ID
-        for column in self.text:
-            if self.names[column].split("#")[0] in FEATURE_ANNOTATION:
-                self.reasons[column] = "annotation"
-
     def _id_column(self) -> int | None:
+        numbered = [i for i, kind in self.bookkeeping.items() if kind is not Bookkeeping.DESIGN]
         candidates = {}
-        for column in [*self.text, *(i for i, why in self.reasons.items() if why == _ID)]:
-            if any(
-                find_name(key, [self.names[column]]) == 0 for key in [self.options.target] if key
-            ):
+        for column in {*self.text, *numbered} - self.kept - self.dropped:
+            if self.options.target == self.names[column]:
                 continue
             values = self.grid.names(column)
             distinct = len(set(values) - {""}) / len(values)
             titled = self.headings[column] in SAMPLE_ID
             if distinct > 0.9 or (titled and distinct > 0.2):
-                merit = (
-                    column not in self.row_numbers,
-                    titled and distinct == 1,
-                    distinct,
-                    -column,
-                )
-                candidates[merit] = column
+                real = self.bookkeeping.get(column) is not Bookkeeping.ROW_NUMBER
+                candidates[real, titled and distinct == 1, distinct, -column] = column
         return candidates[max(candidates)] if candidates else None
-
-
-def _numbers_rows(values: Floats, titled: bool) -> bool:
-    if titled and len(np.unique(values)) == len(values):
-        return True
-    in_order = len(values) > 4 and (np.diff(values) == 1).all()
-    return bool(in_order or (len(values) > 11 and (np.diff(np.sort(values)) == 1).all()))
-
-
-def _are_serial_numbers(values: Floats, others: Floats, named: bool) -> bool:
-    """Whether a first column of whole numbers is unlike the measurements beside it."""
-    if len(np.unique(values)) < 0.9 * len(values) or np.isnan(values).any() or not others.size:
-        return False
-    others = others[np.isfinite(others)]
-    among_fractions = 2 * (others != np.round(others)).sum() > others.size
-    ascending = len(values) > 11 and (np.diff(values) > 0).all()
-    huge = values.min() >= 1000 and np.median(values) > 100 * np.abs(others).max(initial=0)
-    return bool(
-        ascending or (huge and (among_fractions or not named)) or (among_fractions and not named)
-    )

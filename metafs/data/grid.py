@@ -61,6 +61,9 @@ class Grid:
             return np.where(np.isnan(self.dense()), BLANK, NUMBER)
         return _cut(self.kinds, self.rows, self.columns)
 
+    def filled_rows(self) -> Bools:
+        return np.asarray(self.cell_kinds().any(axis=1))
+
     def tally(self) -> tuple[Indices, Indices]:
         """How many numbers, and how many words, each column holds."""
         if self.kinds is None:
@@ -158,7 +161,7 @@ def _cut(array: Array, rows: Indices, columns: Indices) -> Array:
     if column_span:
         return np.asarray(array[row_span or rows, column_span])
     if 8 * len(columns) < array.shape[1]:
-        return array[np.ix_(rows, columns)]
+        return np.asarray(array[np.ix_(rows, columns)])
     return np.asarray(array[row_span or rows].take(columns, axis=1))
 
 

@@ -21,8 +21,7 @@ def find_label(columns: Columns, options: Options, taken: list[str]) -> Field | 
     if options.target is not None:
         return columns.use(options.target, "target")
     default = options.default_target
-    complete = len(columns.features()) == options.n_training_features
-    if default and columns.has(default) and not (columns.table.names is None and complete):
+    if default and columns.has(default) and not _could_be_a_feature(default, columns, options):
         return columns.use(default, "target")
     if columns.table.label is not None and not columns.sheet:
         return columns.use(columns.table.label, "target")
@@ -31,17 +30,24 @@ def find_label(columns: Columns, options: Options, taken: list[str]) -> Field | 
     return columns.use(_only_candidate(columns, taken), "target")
 
 
+def _could_be_a_feature(name: str, columns: Columns, options: Options) -> bool:
+    """In a file with no header, "column 2" is a label only if there are columns to spare."""
+    features = columns.features()
+    spare = len(features) > (options.n_training_features or 0)
+    return columns.table.names is None and find_name(name, columns.names) in features and not spare
+
+
 def _only_candidate(columns: Columns, taken: list[str]) -> str:
     fields = {
         name: values
         for name, values in (columns.sheet or columns.annotations()).items()
         if name not in (*taken, columns.sheet_ids) and values != columns.ids
     }
-    if columns.sheet:
+    if columns.sheet:  # R calls a lone column x.
         fields = {
-            n: v
-            for n, v in fields.items()
-            if n not in SAMPLE_ID and n not in ROW_NUMBER or n == "x"
+            name: values
+            for name, values in fields.items()
+            if name == "x" or not (name in SAMPLE_ID or name in ROW_NUMBER)
         }
         if len(fields) == 1:
             return next(iter(fields))
@@ -52,12 +58,13 @@ def _only_candidate(columns: Columns, taken: list[str]) -> str:
         and not any(name in family for family in (NUISANCE, SAMPLE_ID))
     ]
     features = [] if columns.sheet else columns.features().tolist()
-    numeric = [columns.names[i] for i in features if len(columns.names[i]) < 20]
-    named = [n for n in fields if n in LABEL and (n in classes or len(set(fields[n])) == 1)]
-    named += [name for name in numeric if name in LABEL or (name == "y" and "x" not in numeric)]
+    edges = sorted({*features[:2], *features[-1:]})
+    named = [n for n, v in fields.items() if n in LABEL and (len(set(v)) < len(v) or columns.sheet)]
+    named += [columns.names[i] for i in features if columns.names[i] in LABEL]
+    named += [columns.names[i] for i in edges if columns.names[i] == "y" and not columns.has("x")]
     coded = [
         columns.names[i]
-        for i in sorted({*features[:2], *features[-1:]})
+        for i in edges
         if len(set(columns.grid.column(i)) - {""}) == 2 and columns.grid.shape[0] > 9
     ]
     plain = [name for name in classes if name not in COVARIATE]

@@ -28,7 +28,7 @@ def find_table(
     totals: bool = True,
 ) -> Frame:
     """`widths` are the numbers of fields that the rows of a text file were written with."""
-    filled = grid.cell_kinds().any(axis=1)
+    filled = grid.filled_rows()
     if not filled.any():
         raise InputError("It holds no table.")
     widths = np.full(len(filled), grid.shape[1]) if widths is None else widths
@@ -52,7 +52,7 @@ def find_table(
         if allowed == usual - 1 and kinds[top + 1 :, usual - 1].any():
             # R's write.table leaves out the cell above the row names.
             header, allowed = ["", *header[:-1]], usual
-        needed = len(header) - next(i for i, name in enumerate(header[::-1] + ["."]) if name)
+        needed = len(header) - next(i for i, name in enumerate([*header[::-1], "."]) if name)
         allowed = allowed if usual > allowed else max(needed, usual)
     else:
         header = None
@@ -147,7 +147,7 @@ def _is_header(grid: Grid, row: int, cells: list[str], numeric: Bools, options: 
 
 
 def _check_widths(grid: Grid, widths: Indices, needed: int, allowed: int, cut: bool) -> None:
-    wrong = grid.take(columns=slice(allowed, None)).cell_kinds().any(axis=1)
+    wrong = grid.take(columns=slice(allowed, None)).filled_rows()
     short = np.flatnonzero(widths < needed)
     # A line of words alone is a remark, unless the file breaks off in it.
     wrong[short] = grid.take(short).T.tally()[0] > 0
@@ -184,7 +184,7 @@ def _without_totals(grid: Grid, options: Options, summary: Summary) -> Grid:
 
 def _without_empty_columns(frame: Frame, summary: Summary) -> Frame:
     """Drops columns with neither a name nor a value."""
-    used = frame.grid.cell_kinds().any(axis=0)
+    used = frame.grid.T.filled_rows()
     if frame.header is not None:
         used |= np.array(list(map(bool, frame.header)))
         frame = replace(frame, header=[frame.header[column] for column in np.flatnonzero(used)])

@@ -67,6 +67,9 @@ def load(
         default_target=default_target,
         n_training_features=n_training_features,
     )
+    for path in [source] if labels is None else [source, labels]:
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"load reads files: give a path, not a {type(path).__name__}.")
     summary = Summary(Path(source).name)
     sample_sheet = None
     if labels_sheet is not None and labels is None:

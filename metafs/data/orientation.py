@@ -32,12 +32,37 @@ def orient(frame: Frame, sheet: SampleSheet | None, options: Options, summary: S
     header = frame.header or [""] * len(numeric)
     # Columns that could name the rows: text, and numbers under a heading for ids or in front.
     text = np.flatnonzero(~numeric)[:_NAME_COLUMNS].tolist()
-    headed = [i for i, name in enumerate(header[:_NAME_COLUMNS]) if name in FEATURE_ID]
+    headed = [
+        i
+        for i, name in enumerate(header[:_NAME_COLUMNS])
+        if name in FEATURE_ID or name in SAMPLE_ID
+    ]
     margins = {i: frame.grid.names(i) for i in sorted({0, *text, *headed})}
+    _refuse_long_format(header, numeric, margins)
     summary.orientation = options.orientation or _decide(frame, numeric, margins, sheet, options)
     if summary.orientation == SAMPLES_IN_ROWS:
         return Table(frame.grid, frame.header)
-    return _transpose(frame, numeric, margins, options, summary)
+    table = _transpose(frame, numeric, margins, options, summary)
+    label = header[0] if header[0] in LABEL else "header"
+    open_question = sheet is None and options.target in (None, label)
+    if (
+        open_question
+        and _header_holds_labels(frame, numeric)
+        and not any(name in LABEL for name in table.names or ())
+    ):
+        table.fields, table.label, table.ids = {label: table.ids or []}, label, None
+    return table
+
+
+def _refuse_long_format(header: list[str], numeric: Bools, margins: dict[int, list[str]]) -> None:
+    recurring = [header[i] for i, cells in margins.items() if 2 * len(set(cells)) <= len(cells)]
+    features = [name for name in recurring if name in FEATURE_ID]
+    samples = [name for name in recurring if name in SAMPLE_ID and name not in FEATURE_ID]
+    if features and samples and numeric.sum() <= _NAME_COLUMNS:
+        raise InputError(
+            f"It is in long format: a row for each pair of {listing([samples[0], features[0]])}. "
+            "Pivot it, so that each sample has one row or one column."
+        )
 
 
 def _decide(
@@ -138,17 +163,13 @@ def _transpose(
     if column is not None:
         samples[column] = False
         names = margins.get(column) or grid.names(column)
-        for other in (margins[i] for i in margins if not samples[i] and i != column):
+        for other in (margins[i] for i in margins if not numeric[i] and i != column):
             names = [name or fallback for name, fallback in zip(names, other, strict=True)]
     aside = [titles[i] for i in np.flatnonzero(~samples) if i != column]
     summary.leave_out("column", "annotation, not a sample", aside)
 
     ids = None if header is None else [header[i] for i in np.flatnonzero(samples)]
-    table = Table(grid.take(columns=samples).T, names, ids)
-    if header is not None and ids is not None and _header_holds_labels(frame, numeric):
-        label = header[0] if header[0] in LABEL else "header"
-        table.ids, table.fields, table.label = None, {label: ids}, label
-    return table
+    return Table(grid.take(columns=samples).T, names, ids)
 
 
 def _name_column(
@@ -172,5 +193,5 @@ def _name_column(
     headed = frame.header is not None and any(
         header[best] in family for family in (FEATURE_ID, ROW_NUMBER, SAMPLE_ID)
     )
-    whole = not (values % 1 > 0).any() and len(np.unique(values)) == len(values)
+    whole = not (values > np.floor(values)).any() and len(np.unique(values)) == len(values)
     return best if headed or whole else None

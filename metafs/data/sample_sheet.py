@@ -28,7 +28,7 @@ _SPELLINGS: list[Callable[[str], str]] = [str, fold, _loosely]
 
 @dataclass
 class SampleSheet:
-    """Columns of text. Unless `in_order`, each starts with a heading, which may prove to be data."""
+    """Columns of text. Unless `in_order`, each starts with a heading or a first value."""
 
     columns: list[list[str]]
     in_order: bool = False
@@ -169,7 +169,7 @@ def check_agreed(name: str, values: list[str], ids: list[str]) -> None:
     for sample, value in zip(ids, values, strict=True):
         if isinstance(value, Conflict):
             raise InputError(
-                f"The labels file gives sample {quote(sample)} more than one {quote(name)}: {value}."
+                f"The labels give sample {quote(sample)} more than one {quote(name)}: {value}."
             )
 
 

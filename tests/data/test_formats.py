@@ -37,7 +37,7 @@ def test_workbook_sheets(frame, by_gene, tmp_path, assert_clean):
         frame.iloc[::-1, :2].to_excel(book, sheet_name="Samples", index=False)
         by_gene.to_excel(book, sheet_name="Raw", startrow=3, startcol=2)
         (by_gene + 1).to_excel(book, sheet_name="Shifted")
-    with pytest.raises(InputError, match="'Raw', 'Shifted'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Raw', 'Shifted'.*--sheet"):
         load(path, labels_sheet="Samples")
     assert_clean(load(path, sheet="raw", labels_sheet="Samples"))
 

@@ -43,7 +43,7 @@ def test_useless_labels(values, message, read):
 
 
 def test_ambiguous_target(read, frame, write):
-    with pytest.raises(InputError, match="'diagnosis', 'outcome'.*--target"):
+    with pytest.raises(InputError, match=r"'diagnosis', 'outcome'.*--target"):
         read({"outcome": ["good", "bad"] * 6})
     table = frame.rename(columns={"diagnosis": "hospital"}).assign(relapse=[0, 1] * 6)
     with pytest.raises(InputError, match="'hospital', 'relapse'"):
@@ -66,7 +66,7 @@ def test_task(read, frame):
 
 @pytest.mark.parametrize("code", [[1, 0, 1] * 4, [2.5, -7, 2.5] * 3 + [None, -7, 2.5]])
 def test_a_recoded_label_is_a_leak(code, read):
-    with pytest.raises(InputError, match="'code' is a one-to-one.*--drop.*--keep"):
+    with pytest.raises(InputError, match=r"'code' is a one-to-one.*--drop.*--keep"):
         read({"code": code}, "diagnosis")
     assert "code" not in read({"code": code}, "diagnosis", drop="code").feature_names
     assert "code" in read({"code": code}, "diagnosis", keep="code").feature_names
@@ -123,3 +123,13 @@ def test_duplicate_samples(frame, write):
 def test_infinity(read):
     with pytest.raises(InputError, match="'MYC' is infinite in sample 'S1'"):
         read({"MYC": [1.5, -np.inf] + [2.5] * 10})
+    assert read({"MYC": [1.5, -np.inf] + [2.5] * 10}, missing="inf").summary.n_missing == 1
+
+
+def test_chance_patterns_in_low_counts_are_real_genes(write):
+    counts = np.random.default_rng(0).poisson(0.5, (6, 3000))
+    counts[:, 100], counts[:, 200] = [0, 0, 0, 1, 1, 1], range(6)
+    table = pd.DataFrame(counts).add_prefix("g").assign(label=list("aaabbb"))
+    assert load(write(table.to_csv())).X.shape == (6, 3000)
+    with pytest.raises(InputError, match=r"csv: 'code' is a one-to-one"):
+        load(write(table.assign(code=[1, 1, 1, 2, 2, 2]).to_csv()))

@@ -198,3 +198,22 @@ def test_ambiguous_orientation(write):
     np.testing.assert_array_equal(
         load(path, labels=labels, orientation="features-in-rows").X, rows.T
     )
+
+
+def test_long_format_is_refused(frame, write):
+    long = frame.melt(["sample", "diagnosis"], var_name="gene")
+    with pytest.raises(InputError, match="long format"):
+        load(write(long.to_csv(index=False)), "diagnosis")
+
+
+def test_replicates_under_one_name(by_gene, write):
+    path = write(by_gene.set_axis(np.repeat(list("pqrstu"), 2), axis=1).to_csv())
+    data = load(path, labels=write("id,class\np,a\nq,b\nr,a\ns,b\nt,a\nu,a\n", "s.csv"))
+    assert ("".join(data.y), "".join(data.groups)) == ("aabbaabbaaaa", "ppqqrrssttuu")
+
+
+def test_fly_genes_are_not_bookkeeping(frame, write):
+    counts = np.random.default_rng(0).poisson(500, (12, 7))
+    table = pd.DataFrame(counts, columns=["a", "b", "run", "y", "Chip", "sd", "c"])
+    data = load(write(table.assign(tissue=frame.diagnosis).to_csv(index=False)))
+    np.testing.assert_array_equal(data.X, counts)

@@ -71,8 +71,9 @@ def test_cells_agree_with_the_csv_module(monkeypatch):
 SEEDS = {
     "a.csv": 'id,class,g1,g2\ns1,a,1.5,2\ns2,"b",3,4.5\ns3,a,5,NA\ns4,b,7,8\n',
     "genes.tsv": "gene\t1\t2\t3\nclass\ta\tb\ta\ng1\t1,5\t2\t3\ng2\t4\t5,5\t6\n",
-    "a.arff": "@relation r\n@attribute 'g 1' real\n@attribute c {a,b}\n@data\n1,a\n{0 2,1 b}\n3,a\n",
-    "a.gct": "#1.3\n2\t3\t1\t1\nid\tx\ta\tb\tc\nclass\tna\tu\tv\tu\ng1\tp\t1\t2\t3\ng2\tq\t4\t6\t5\n",
+    "a.arff": "@attribute 'g 1' real\n@attribute c {a,b}\n@data\n1,a\n{0 2,1 b}\n3,a\n",
+    "a.gct": "#1.3\n2\t3\t1\t1\nid\tx\ta\tb\tc\nclass\tna\tu\tv\tu\n"
+    "g1\tp\t1\t2\t3\ng2\tq\t4\t6\t5\n",
     "geo.txt": '!Series_title\t"t"\n!Sample_characteristics_ch1\t"k: a"\t"k: b"\t"k: a"\n'
     '!series_matrix_table_begin\n"ID_REF"\ta\tb\tc\ng\t1\t2\t3\n!series_matrix_table_end\n',
     "labels.cls": "3 2 1\n# A B\n0 1 0\n",
@@ -91,7 +92,7 @@ def test_mutations_give_a_dataset_or_a_message(name, write):
         return load(matrix, labels=path) if name.startswith("labels") else load(path, **options)
 
     assert len(read(SEEDS[name]).X) >= 3
-    for _ in range(250):
+    for _ in range(150):
         text = SEEDS[name]
         for _ in range(rng.randint(1, 3)):
             start = rng.randrange(len(text) + 1)

@@ -125,17 +125,19 @@ def test_a_missing_code_can_be_a_number(frame, write):
     assert np.argwhere(np.isnan(load(path, missing="-999").X)).tolist() == [[3, 2]]
 
 
-@pytest.mark.parametrize("word", ["failed", "<0.5", "1.2.3", "7A5", "1_000", "0x10", "12%"])
+@pytest.mark.parametrize(
+    "word", ["failed", "<0.5", "1.2.3", "7A5", "1,234", "1_000", "0x10", "12%"]
+)
 def test_a_stray_word_is_placed(word, frame, by_gene, sheet, write):
-    value = str(frame.MYC[3])
-    path = write("Title\n\n" + frame.to_csv(index=False).replace(value, word))
+    value, cell = str(frame.MYC[3]), f'"{word}"'
+    path = write("Title\n\n" + frame.to_csv(index=False).replace(value, cell))
     with pytest.raises(
         InputError, match=f"'{word}' in row 7, column 5 .sample 'S3', feature 'MYC'"
     ):
         load(path)
     assert np.isnan(load(path, missing=word).X[3, 2])
-    with pytest.raises(InputError, match="row 4, column 5 .sample 'S3', feature 'MYC'"):
-        load(write(by_gene.to_csv().replace(value, word)), labels=sheet)
+    with pytest.raises(InputError, match=r"row 4, column 5 .sample 'S3', feature 'MYC'"):
+        load(write(by_gene.to_csv().replace(value, cell)), labels=sheet)
 
 
 @pytest.mark.parametrize("cells", [["<LOD"] * 9 + [1.5, 2.5, 3.5], [f"{i}%" for i in range(12)]])

@@ -45,7 +45,7 @@ def read(path: Path, options: Options, summary: Summary) -> Table:
         body = read_delimited(
             rows, replace(options, decimal="."), separator=",", first_line=number + 1
         )
-    filled = body.grid.cell_kinds().any(axis=1)
+    filled = body.grid.filled_rows()
     for row in np.flatnonzero(filled & (body.widths != len(names)))[:1]:
         raise InputError(
             f"{body.grid.row_name(row).capitalize()} has {count(body.widths[row], 'value')} for "

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from metafs.arrays import Indices
-from metafs.data.cells import Vocabulary, decimal_mark, tidy
+from metafs.data.cells import Vocabulary, tidy
 from metafs.data.dataset import Summary
 from metafs.data.formats.conversion import Cells, GridBuilder
 from metafs.data.formats.text import Text
@@ -72,14 +72,14 @@ def read_delimited(
     separator = separator or _separator(head)
     reader = _Reader(text.lines, separator, first_line)
     first = reader.block(head)
-    decimal = options.decimal or decimal_mark(_sample(first), separator)
-    builder = GridBuilder(text.most_lines, Vocabulary(options, decimal))
+    vocabulary = Vocabulary(options, _sample(first), separator)
+    builder = GridBuilder(text.most_lines, vocabulary)
     lines: list[int] = []
     # Cutting and casting free the GIL, so they run beside the reading.
     with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[Cells]] = deque()
         for block in chain([first], map(reader.block, iter(lambda: _next_lines(text.lines), []))):
-            pending.append(pool.submit(Cells, block.records, block.separator, decimal))
+            pending.append(pool.submit(Cells, block.records, block.separator, vocabulary.decimal))
             lines += block.lines
             if len(pending) > _THREADS:
                 builder.add(pending.popleft().result())

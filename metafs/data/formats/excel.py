@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -10,7 +11,7 @@ import numpy as np
 from python_calamine import CalamineWorkbook
 
 from metafs.data import limits
-from metafs.data.cells import NUMBER, Vocabulary, decimal_mark
+from metafs.data.cells import NUMBER, Vocabulary
 from metafs.data.dataset import Summary
 from metafs.data.grid import NAME_COLUMNS, NAME_ROWS, Grid
 from metafs.data.layout import find_table
@@ -55,11 +56,12 @@ def _check_size(path: Path) -> None:
 
 def _choose_sheet(book: CalamineWorkbook, options: Options, summary: Summary) -> Any:
     names = book.sheet_names
+    read_sheet = partial(book.get_sheet_by_name, load_merged_cells=True)
     if options.sheet is not None:
         if (place := find_name(options.sheet, names)) is None:
             raise unknown("sheet", options.sheet, names)
-        return book.get_sheet_by_index(place)
-    sheets = [book.get_sheet_by_name(name) for name in names]
+        return read_sheet(names[place])
+    sheets = list(map(read_sheet, names))
     tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
     tables = [sheet for sheet in tables if _holds_numbers(sheet)] or tables
     if len(tables) > 1:
@@ -79,7 +81,7 @@ def _holds_numbers(sheet: Any) -> bool:
 def _grid(rows: list[list[Any]], options: Options) -> Grid:
     values, kinds = Grid.allocate(len(rows), len(rows[0]))
     sample = [cell for row in rows[1:50] for cell in row[:200] if type(cell) is str]
-    vocabulary = Vocabulary(options, options.decimal or decimal_mark(sample))
+    vocabulary = Vocabulary(options, sample)
     for place, row in enumerate(rows):
         kinds[place] = NUMBER
         values[place] = [cell if type(cell) is float else np.nan for cell in row]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from metafs.data import limits
-from metafs.data.cells import BLANK, NUMBER, Vocabulary, decimal_mark, spell, tidy
+from metafs.data.cells import BLANK, NUMBER, Vocabulary, spell, tidy
 from metafs.data.dataset import Summary
 from metafs.data.grid import Grid
 from metafs.data.options import Options
@@ -37,7 +37,7 @@ def read(path: Path, options: Options, summary: Summary) -> Frame:
         else:
             texts[place] = list(map(spell, column.to_pylist()))
     sample = [text for cells in list(texts.values())[:200] for text in cells[:50]]
-    vocabulary = Vocabulary(options, options.decimal or decimal_mark(sample))
+    vocabulary = Vocabulary(options, sample)
     for place, cells in texts.items():
         kinds[:, place], values[:, place] = vocabulary.read_all(cells)
     written = {(1, place): cells.copy for place, cells in texts.items()}

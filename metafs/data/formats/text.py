@@ -87,7 +87,7 @@ def _survey(stream: Any) -> tuple[int, bytes]:
         size += len(block)
         n_lines += int(ends)
         line_length = 0 if ends else line_length + len(block)
-        separators += [np.count_nonzero(codes == mark) if mark in block else 0 for mark in b",;\t"]
+        separators += [int(np.count_nonzero(codes == mark)) for mark in b",;\t"]
         limits.check("bytes once decompressed", size)
         limits.check("bytes in a line", line_length)
         limits.check("rows or columns", n_lines)
