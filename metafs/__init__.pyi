@@ -64,3 +64,7 @@ from . import plots as plots
 from . import reports as reports
 from .studies.comparison import Comparison as Comparison
 from .studies.running import compare as compare
+from .selection.held_out import Trial as Trial
+from .selection.held_out import Verdict as Verdict
+from .selection.held_out import judge as judge
+from .selection.held_out import try_panel as try_panel

@@ -4,12 +4,14 @@ Their names, fields and formulas are part of the run folder's format, so they ne
 """
 
 from metafs.layers.algebra import Activation, Gaussian, Kernel, Linear, Memory, Scale, Votes
+from metafs.layers.blend import Blend
 from metafs.layers.layer import Layer
 from metafs.layers.libraries import Booster, Neighbours
 from metafs.layers.trees import Trees
 
 __all__ = [
     "Activation",
+    "Blend",
     "Booster",
     "Gaussian",
     "Kernel",

@@ -14,8 +14,8 @@ from metafs.runs.archive import packed_model, unpacked_model
 from metafs.runs.model import StoredModel
 from metafs.runs.translation import Unstorable, layers_of
 from metafs.selection.checks import as_input_error, checked_target
-from metafs.selection.missing import dense
 from metafs.selection.panel_model import PanelModel, is_spec
+from metafs.tables import dense
 
 _TRIAL_COLUMNS = 20
 _ROWS_COMPARED = 200
@@ -61,7 +61,8 @@ def _translated(live: PanelModel) -> StoredModel:
         layers = layers_of([live.scaler_, live.estimator_], dense(rows.X), rows.y)
     calibration: list[Layer] | None = [] if hasattr(live, "predict_proba") else None
     if live.calibration_ is not None:
-        calibration = [Scale(multiply=live.calibration_[0]), Activation(function="softmax")]
+        scale, offsets = live.calibration_[0], live.calibration_[1:]
+        calibration = [Scale(multiply=scale, add=offsets), Activation(function="softmax")]
         if len(live.classes_) == 2:
             layers.append(Linear(weights=np.array([[-0.5], [0.5]])))
     breaks_ties = is_spec(live.model) or any(

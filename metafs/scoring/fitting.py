@@ -26,16 +26,16 @@ class Outcome(NamedTuple):
 
 def weight_arguments(estimator: Any) -> list[str]:
     """The arguments of `estimator.fit` that take sample weights: one for each step that can."""
-    return _fit_arguments(estimator, "sample_weight")
+    return fit_arguments(estimator, "sample_weight")
 
 
-def _fit_arguments(estimator: Any, parameter: str) -> list[str]:
+def fit_arguments(estimator: Any, parameter: str) -> list[str]:
     if isinstance(estimator, Pipeline):
         return [
             f"{name}__{argument}"
             for name, step in estimator.steps
             if hasattr(step, "fit")
-            for argument in _fit_arguments(step, parameter)
+            for argument in fit_arguments(step, parameter)
         ]
     if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
         return [parameter] if parameter == "groups" else weight_arguments(estimator.estimator)
@@ -79,7 +79,7 @@ def _fit_fold(estimator: Any, scorer: Any, train: _Rows, test: _Rows) -> Outcome
         argument: values
         for parameter, values in (("sample_weight", train.weights), ("groups", train.groups))
         if values is not None
-        for argument in _fit_arguments(estimator, parameter)
+        for argument in fit_arguments(estimator, parameter)
     }
     to_score = {} if test.weights is None else {"sample_weight": test.weights}
     try:

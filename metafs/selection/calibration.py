@@ -1,36 +1,68 @@
-"""Turns decision values into probabilities that keep the order of the classes."""
+"""Turns decision values into probabilities.
+
+A calibration is a scale, followed by an offset for each class.
+"""
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from metafs.arrays import Floats, Indices
 
 
 def probabilities(decisions: Floats, calibration: Floats) -> Floats:
     """(n, k) probabilities from (n, k) decision values, or from (n,) for two classes."""
-    result: Floats = softmax(_by_class(decisions) * calibration[0], axis=1)
+    result: Floats = softmax(by_class(decisions) * calibration[0] + calibration[1:], axis=1)
     return result
 
 
-def calibrate(decisions: Floats, codes: Indices, weights: Floats | None = None) -> Floats:
-    """Temperature scaling (Guo et al. 2017) on decision values for rows the model had not seen."""
-    scores = _by_class(decisions)
+def calibrate(
+    decisions: Floats, codes: Indices, weights: Floats, log_priors: Floats | None = None
+) -> Floats:
+    """Temperature scaling (Guo et al. 2017) on decision values for rows the model had not seen.
+
+    Given `log_priors`, the decisions are taken for log probabilities, and what is too sure is
+    drawn toward those priors rather than toward even odds.
+    """
+    scores = by_class(decisions)
     n_rows, n_classes = scores.shape
+    priors = np.zeros(n_classes) if log_priors is None else log_priors
     if not n_rows or not (spread := float(scores.std(axis=1).mean())):
-        return np.ones(1)
-    # As in Platt's method, a run of right answers is not taken for certainty.
-    doubt = 1 / (n_rows / 2 + 2)
-    targets = np.where(codes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
+        return np.append(1.0, np.zeros(n_classes))
+    targets = hedged_targets(codes, n_classes) * weights[:, None]
 
-    def log_loss(log_scale: float) -> float:
-        logs = log_softmax(scores * (np.exp(log_scale) / spread), axis=1)
-        return -float(np.average((targets * logs).sum(axis=1), weights=weights))
+    def calibration(log_scale: float) -> Floats:
+        scale = np.exp(log_scale) / spread
+        return np.append(scale, max(1 - scale, 0) * priors)
 
-    best = minimize_scalar(log_loss, bounds=(-7, 5), options={"xatol": 1e-2})
-    return np.array([np.exp(best.x) / spread])
+    def loss(log_scale: float) -> float:
+        terms = calibration(log_scale)
+        return -float((targets * log_softmax(scores * terms[0] + terms[1:])).sum())
+
+    return calibration(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.02}).x)
 
 
-def _by_class(decisions: Floats) -> Floats:
+def hedged_targets(codes: Indices, n_classes: int) -> Floats:
+    """One-hot rows, softened as in Platt's method: a run of right answers is not certainty."""
+    doubt = 1 / (len(codes) / 2 + 2)
+    return np.where(codes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
+
+
+def log_softmax(logits: Floats) -> Floats:
+    # SciPy's takes ten times as long on the small arrays that optimisers pass again and again.
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+
+
+def by_class(decisions: Floats) -> Floats:
+    """A column for each class, also where there are two."""
     values = np.asarray(decisions, dtype=np.float64)
     return np.column_stack([-values, values]) / 2 if values.ndim == 1 else values
+
+
+def for_all_classes(decisions: Floats, present: Indices, n_classes: int) -> Floats:
+    """Decisions of a model that knows only the classes `present`. The others rank last."""
+    values = by_class(decisions)
+    result = np.repeat(values.min(axis=1, keepdims=True) - values.std(), n_classes, axis=1)
+    result[:, present] = values
+    return result

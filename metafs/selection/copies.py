@@ -8,8 +8,8 @@ import pandas as pd
 
 from metafs.arrays import Indices
 from metafs.folds import Split, independent_units
-from metafs.selection.missing import dense
 from metafs.selection.training import Training
+from metafs.tables import dense
 
 _COLUMNS_TO_SORT_BY = 64
 

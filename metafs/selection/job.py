@@ -28,6 +28,7 @@ _SCORERS_OF_CLASS_ONE = ("f1", "precision", "recall", "jaccard", "average_precis
 class Found:
     """One search. Its masks are over the columns `pool`; its panel also holds those in `fixed`."""
 
+    job: "Job"
     fixed: Indices
     pool: Indices
     result: Result
@@ -36,6 +37,10 @@ class Found:
     @property
     def columns(self) -> Indices:
         return self.panel(self.result.x)
+
+    def score(self, columns: Indices) -> float:
+        """What this search's objective makes of a panel. Optimistic."""
+        return self.job.objective.score(self.job, self.job.mask(columns))
 
     def panel(self, mask: Bools) -> Indices:
         return np.concatenate([self.fixed, self.pool[mask]])
@@ -46,6 +51,7 @@ class Job:
     """What objectives and sizers work from. Columns are numbered as in the user's table.
 
     `min_size` and `max_size` count the `required` columns. `model` is the unfitted final model.
+    A `pool` of columns, best first, takes the place of the prefilter's.
     """
 
     training: Training
@@ -60,6 +66,7 @@ class Job:
     min_size: int
     max_size: int
     callbacks: Sequence[Callback] = ()
+    pool: Indices | None = None
 
     @cached_property
     def folds(self) -> list[Split]:
@@ -76,7 +83,9 @@ class Job:
     def columns(self) -> Indices:
         """The required columns, then those that the prefilter lets through, best first."""
         n_columns = self.training.X.shape[1]
-        if self.prefilter is None:
+        if self.pool is not None:
+            pool = self.pool
+        elif self.prefilter is None:
             pool = np.arange(n_columns)
         else:
             pool = self.prefilter.select(self.training)
@@ -96,6 +105,11 @@ class Job:
         return self.objective.problem(self)
 
     @property
+    def is_ranked(self) -> bool:
+        """Whether the order of `columns` says anything of their worth."""
+        return self.pool is not None or self.prefilter is not None
+
+    @cached_property
     def target(self) -> Array:
         """y for estimators and scorers: the user's labels wherever they could matter."""
         if self.classes is None:
@@ -123,21 +137,11 @@ class Job:
         return np.isin(self.columns, columns)
 
     def search(
-        self,
-        size: int | None = None,
-        *,
-        max_evaluations: int | None = None,
-        among: Indices | None = None,
-        initial: Sequence[Indices] = (),
+        self, *, max_evaluations: int | None = None, initial: Sequence[Indices] = ()
     ) -> Found:
-        """Run the recipe's search: for exactly `size` columns, or within the job's limits.
-
-        `among` narrows the pool, and the panels in `initial` join the first population.
-        """
+        """Run the recipe's search. The panels in `initial` join its first population."""
         fixed, free = np.split(np.arange(len(self.columns)), [len(self.required)])
-        if among is not None:
-            free = free[self.mask(among)[free]]
-        fewest, most = (self.min_size, self.max_size) if size is None else (size, size)
+        fewest, most = self.min_size, self.max_size
         fewest, most = (min(limit - len(fixed), len(free)) for limit in (fewest, most))
         if most == 0:
             fixed, free, fewest, most = fixed[:0], fixed, len(fixed), len(fixed)
@@ -160,7 +164,7 @@ class Job:
         )
         n_distinct = len(problem.seen)
         problem.release()
-        return Found(self.columns[fixed], pool, result, n_distinct)
+        return Found(self, self.columns[fixed], pool, result, n_distinct)
 
 
 def recoded(training: Training, classes: Array | None) -> tuple[Training, Array | None]:

@@ -6,19 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from metafs.arrays import Array, Floats, Indices
-
-_BLOCK_VALUES = 2**22
-
-
-def dense(X: Any) -> Array:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)
-
-
-def column_blocks(X: Any, height: int | None = None) -> list[slice]:
-    """Runs of columns that are small enough to copy, at `height` values a column."""
-    width = max(1, _BLOCK_VALUES // (height or X.shape[0]))
-    return [slice(start, start + width) for start in range(0, X.shape[1], width)]
+from metafs.arrays import Floats, Indices
+from metafs.tables import column_blocks, dense
 
 
 def medians(X: Any) -> Floats:

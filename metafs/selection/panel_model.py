@@ -10,18 +10,19 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from metafs.arrays import Array, Floats
 from metafs.errors import InputError
 from metafs.folds import make_folds
-from metafs.scoring.fitting import weight_arguments
-from metafs.selection.calibration import calibrate, probabilities
+from metafs.scoring.fitting import fit_arguments, weight_arguments
+from metafs.selection.calibration import by_class, calibrate, for_all_classes, probabilities
 from metafs.selection.checks import as_training, checked_table
-from metafs.selection.missing import dense, fill_missing, medians
+from metafs.selection.missing import fill_missing, medians
 from metafs.selection.target import declared_task, infer_task
 from metafs.selection.training import Training
 from metafs.specs import build
+from metafs.tables import dense
 
 
 def is_spec(model: Any) -> bool:
@@ -64,7 +65,15 @@ class PanelModel(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        calibration: Floats | None = None,
+    ) -> Self:
+        """A registered model takes a `calibration` from elsewhere in place of its own."""
         table = checked_table(X, min_rows=2)
         task = infer_task(y, self.task, self.model)
         training, classes = as_training(
@@ -74,24 +83,35 @@ class PanelModel(BaseEstimator):  # type: ignore[misc]
         vars(self).pop("classes_", None)
         if classes is not None:
             self.classes_ = classes
+        self.training_ = training
         self.scaler_, training = self.scale(training)
-        is_coded = classes is None or is_spec(self.model)
-        target = training.y if is_coded else self.classes_[training.y]
         estimator = self.unfitted_estimator(training)
-        self.estimator_ = fit_estimator(estimator, training, target)
-        self.calibration_ = None
-        if classes is not None and _needs_calibration(self.estimator_):
-            self.calibration_ = self._calibrate(estimator, training, target)
+        self.estimator_ = fit_estimator(estimator, training, self._target())
+        self._calibration: list[Floats | None] = []
+        by_logs = getattr(self.estimator_, "decides_by_log_probability", False)
+        if classes is None or not (by_logs or _needs_calibration(self.estimator_)):
+            self._calibration.append(None)
+        elif calibration is not None and is_spec(self.model):
+            self._calibration.append(calibration)
+        elif by_logs:
+            self._calibration.append(np.append(1.0, np.zeros(len(classes))))
         return self
+
+    @property
+    def calibration_(self) -> Floats | None:
+        """None if the estimator's probabilities stand. It costs `cv` fits, so it waits for use."""
+        if not self._calibration:
+            self._calibration.append(self._calibrate())
+        return self._calibration[0]
 
     def scale(self, training: Training) -> tuple[Any, Training]:
         """The scaler fitted on these rows, or None, and the rows as the estimator gets them."""
         if self.scaler in (None, "none"):
-            return None, training.with_table(self._acceptable(training.X))
+            return None, training.with_table(self.rescale(None, training.X))
         scaler, table = build(self.scaler, "scaler").transformer(), dense(training.X)
         names = [] if training.sample_weight is None else weight_arguments(scaler)
         scaler.fit(table, **dict.fromkeys(names, training.sample_weight))
-        return scaler, training.with_table(np.asarray(scaler.transform(table)))
+        return scaler, training.with_table(self.rescale(scaler, table))
 
     def unfitted_estimator(self, training: Training) -> Any:
         """The estimator for these scaled rows, with any unset seeds filled in."""
@@ -120,19 +140,29 @@ class PanelModel(BaseEstimator):  # type: ignore[misc]
                 f"X has {table.shape[1]} features, but PanelModel is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        table = fill_missing(table, self.fill_.__getitem__)
-        if self.scaler_ is None:
-            return self._acceptable(table)
-        return np.asarray(self.scaler_.transform(dense(table)))
+        return self.rescale(self.scaler_, fill_missing(table, self.fill_.__getitem__))
+
+    def rescale(self, scaler: Any, table: Any) -> Any:
+        """Filled rows through a scaler that `scale` gave."""
+        if scaler is not None:
+            return np.asarray(scaler.transform(dense(table)))
+        keeps_sparse = (
+            sparse.issparse(table)
+            and hasattr(self.model, "__sklearn_tags__")
+            and get_tags(self.model).input_tags.sparse
+        )
+        return table if keeps_sparse else dense(table)
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
         if self.task_ == "regression" or not is_spec(self.model):
             return np.asarray(self.estimator_.predict(self.scaled(X)))
-        if self.calibration_ is None:
+        if not self._calibration:
+            # Calibrating will keep this order, and it breaks an SVM's tied votes the same way.
+            codes = by_class(self.estimator_.decision_function(self.scaled(X))).argmax(axis=1)
+        elif self.calibration_ is None:
             codes = np.asarray(self.estimator_.predict(self.scaled(X)), dtype=np.intp)
         else:
-            # Breaks an SVM's tied votes the way its probabilities do.
             codes = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[codes])
 
@@ -163,44 +193,30 @@ class PanelModel(BaseEstimator):  # type: ignore[misc]
     def _known_task(self) -> str | None:
         return getattr(self, "task_", None) or declared_task(self.task, self.model)
 
-    def _acceptable(self, table: Any) -> Any:
-        keeps_sparse = (
-            sparse.issparse(table)
-            and hasattr(self.model, "__sklearn_tags__")
-            and get_tags(self.model).input_tags.sparse
-        )
-        return table if keeps_sparse else dense(table)
+    def _target(self) -> Array:
+        is_coded = self.task_ == "regression" or is_spec(self.model)
+        return self.training_.y if is_coded else self.classes_[self.training_.y]
 
-    def _calibrate(self, estimator: Any, training: Training, target: Array) -> Floats:
-        n_classes = len(self.classes_)
-        decisions = np.full((len(target), n_classes) if n_classes > 2 else len(target), np.nan)
-        folds = make_folds(
-            self.cv, training.X, training.y, groups=training.groups, seed=training.seed
-        )
-        for train, test in folds:
-            present = np.unique(training.y[train])
-            if len(present) < 2:
-                continue
-            fitted = fit_estimator(estimator, training.rows(train), target[train])
-            values = fitted.decision_function(training.X[test])
-            if len(present) < n_classes:
-                values = np.column_stack([-values, values]) if values.ndim == 1 else values
-                # A class that this fold never saw ranks last.
-                decisions[test] = values.min(axis=1, keepdims=True)
-                decisions[np.ix_(test, present)] = values
-            else:
-                decisions[test] = values
-        seen = ~np.isnan(decisions.reshape(len(target), -1)[:, 0])
-        weights = None if training.sample_weight is None else training.sample_weight[seen]
-        return calibrate(decisions[seen], training.y[seen], weights)
+    def _calibrate(self) -> Floats:
+        rows = self.training_.with_table(self.rescale(self.scaler_, self.training_.X))
+        target, n_classes = self._target(), len(self.classes_)
+        decisions = np.full((len(target), n_classes), np.nan)
+        for train, test in make_folds(self.cv, rows.X, rows.y, groups=rows.groups, seed=rows.seed):
+            present = np.unique(rows.y[train])
+            if len(present) > 1:
+                fitted = fit_estimator(self.estimator_, rows.rows(train), target[train])
+                values = fitted.decision_function(rows.X[test])
+                decisions[test] = for_all_classes(values, present, n_classes)
+        seen = ~np.isnan(decisions[:, 0])
+        return calibrate(decisions[seen], rows.y[seen], rows.weights[seen])
 
 
 def fit_estimator(estimator: Any, training: Training, target: Array) -> Any:
     """A fitted clone, which got the weights and groups if it takes them."""
     names = [] if training.sample_weight is None else weight_arguments(estimator)
     arguments = dict.fromkeys(names, training.sample_weight)
-    if training.groups is not None and has_fit_parameter(estimator, "groups"):
-        arguments["groups"] = training.groups
+    if training.groups is not None:
+        arguments |= dict.fromkeys(fit_arguments(estimator, "groups"), training.groups)
     with config_context(enable_metadata_routing=False):
         return clone(estimator).fit(training.X, target, **arguments)
 

@@ -52,7 +52,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: Any = "btlbo-co",
+        recipe: Any = "auto",
         estimator: Any = None,
         n_features: int | str = "auto",
         max_features: int | None = None,
@@ -88,7 +88,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         with as_input_error():
             validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = table.shape[1]
-        job = self._job(table, y, groups, sample_weight)
+        job = self.job(table, y, groups, sample_weight)
         choice = build(job.recipe.selection.sizer, "sizer").choose(job)
         self.support_ = np.isin(np.arange(table.shape[1]), choice.columns)
         rows = job.training
@@ -97,6 +97,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             rows.y if job.classes is None else job.classes[rows.y],
             rows.groups,
             rows.sample_weight,
+            calibration=choice.calibration,
         )
         self.recipe_, self.task_, self.n_features_ = job.recipe, rows.task, len(choice.columns)
         vars(self).pop("classes_", None)
@@ -107,10 +108,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.result_, self.history_, self.pool_ = last.result, last.result.history, last.pool
         self.n_evaluations_ = sum(found.result.n_evaluations for found in choice.searches)
         self.n_distinct_evaluations_ = sum(s.n_distinct_evaluations for s in choice.searches)
-        self.search_score_ = job.objective.score(job, job.mask(choice.columns))
-        self.search_metric_, self.size_metric_ = job.objective.metric(job), job.metric
+        self.search_score_, self.search_metric_ = choice.score, last.job.objective.metric(last.job)
+        self.size_metric_ = job.metric
         self.size_curve_ = choice.size_curve
-        self.front_ = front_table(job, last)
+        self.front_ = front_table(last)
         self.panel_ = panel_table(job, choice, self._feature_names())
         return self
 
@@ -158,6 +159,39 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             task=getattr(self, "task_", None) or self._declared_task() or "auto",
             random_state=self.random_state if isinstance(self.random_state, int) else 0,
             n_jobs=self.n_jobs,
+        )
+
+    def job(self, table: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Job:
+        """What `fit` hands to the sizer, for a float array or CSR matrix."""
+        recipe, task, n_columns = self.resolved_recipe(), self.task_for(y), table.shape[1]
+        _check_scoring(self.scoring)
+        names = getattr(self, "feature_names_in_", None)
+        required = required_columns(self.always_include, names, n_columns)
+        sizes = size_limits(self.n_features, self.max_features, len(required), n_columns)
+        seed = _seed(self.random_state)
+        training, classes = as_training(table, y, groups, sample_weight, task, seed, self.n_jobs)
+        model = self.make_model().set_params(task=task, random_state=seed)
+        cv = self.cv
+        if not isinstance(cv, Integral) or int(cv) < 2:
+            # Copies are left to `condensed`, which knows the weights.
+            distinct = np.arange(len(training.y))[:, None]
+            cv = make_folds(cv, distinct, np.ravel(y), groups=groups, task=task, seed=seed)
+        takes_weights = bool(weight_arguments(model.unfitted_estimator(training)))
+        training, cv = condensed(training, cv if isinstance(cv, list) else int(cv), takes_weights)
+        training, classes = recoded(training, classes)
+        prefilter = recipe.selection.prefilter
+        return Job(
+            training,
+            classes,
+            recipe,
+            model,
+            None if prefilter == "none" else build(prefilter, "filter"),
+            build(recipe.selection.objective, "objective"),
+            self.scoring,
+            cv,
+            required,
+            *sizes,
+            callbacks=self.callbacks or (),
         )
 
     def task_for(self, y: Any) -> Task:
@@ -237,38 +271,6 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             checked = X if hasattr(X, "columns") else table
             validate_data(self, checked, skip_check_array=True, reset=False)
         return table[:, self.support_]
-
-    def _job(self, table: Any, y: Any, groups: Any, sample_weight: Any) -> Job:
-        recipe, task, n_columns = self.resolved_recipe(), self.task_for(y), table.shape[1]
-        _check_scoring(self.scoring)
-        names = getattr(self, "feature_names_in_", None)
-        required = required_columns(self.always_include, names, n_columns)
-        sizes = size_limits(self.n_features, self.max_features, len(required), n_columns)
-        seed = _seed(self.random_state)
-        training, classes = as_training(table, y, groups, sample_weight, task, seed, self.n_jobs)
-        model = self.make_model().set_params(task=task, random_state=seed)
-        cv = self.cv
-        if not isinstance(cv, Integral) or int(cv) < 2:
-            # Copies are left to `condensed`, which knows the weights.
-            distinct = np.arange(len(training.y))[:, None]
-            cv = make_folds(cv, distinct, np.ravel(y), groups=groups, task=task, seed=seed)
-        takes_weights = bool(weight_arguments(model.unfitted_estimator(training)))
-        training, cv = condensed(training, cv if isinstance(cv, list) else int(cv), takes_weights)
-        training, classes = recoded(training, classes)
-        prefilter = recipe.selection.prefilter
-        return Job(
-            training,
-            classes,
-            recipe,
-            model,
-            None if prefilter == "none" else build(prefilter, "filter"),
-            build(recipe.selection.objective, "objective"),
-            self.scoring,
-            cv,
-            required,
-            *sizes,
-            callbacks=self.callbacks or (),
-        )
 
 
 def _check_scoring(scoring: Any) -> None:

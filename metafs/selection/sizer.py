@@ -21,12 +21,19 @@ class Choice:
 
     `frequency` holds, for each of `columns`, the share of resamples that chose it. `size_curve`
     has the columns size, score and standard_error, measured on rows that no search saw.
+    `calibration` comes from such rows too, and replaces the final model's own.
     """
 
     columns: Indices
     searches: list[Found]
     frequency: Floats | None = None
     size_curve: DataFrame | None = None
+    calibration: Floats | None = None
+
+    @property
+    def score(self) -> float:
+        """What the search saw of the panel. Optimistic."""
+        return self.searches[-1].score(self.columns)
 
 
 @dataclass(frozen=True, kw_only=True)

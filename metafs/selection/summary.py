@@ -1,15 +1,19 @@
 """Tables that describe what a selector found."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from metafs.arrays import Array, Floats, Indices
 from metafs.selection.job import Found, Job
-from metafs.selection.missing import column_blocks, dense
 from metafs.selection.sizer import Choice
+from metafs.tables import column_blocks, dense
 
 _SUBSTITUTE_CORRELATION = 0.8
 _MOST_SUBSTITUTES = 5
+_LARGEST_PANEL_WITH_SUBSTITUTES = 1000
 
 
 def panel_table(job: Job, choice: Choice, names: Array) -> pd.DataFrame:
@@ -26,20 +30,23 @@ def panel_table(job: Job, choice: Choice, names: Array) -> pd.DataFrame:
     )
 
 
-def front_table(job: Job, found: Found) -> pd.DataFrame:
+def front_table(found: Found) -> pd.DataFrame:
     """The search's panels that none beats on both cost and size, smallest first."""
     panels = sorted((np.sort(found.panel(mask)) for mask in found.result.front.solutions), key=len)
     return pd.DataFrame(
         {
             "size": [len(panel) for panel in panels],
-            "score": [job.objective.score(job, job.mask(panel)) for panel in panels],
+            "score": [found.score(panel) for panel in panels],
             "columns": [panel.tolist() for panel in panels],
         }
     )
 
 
-def substitutes(X: Array, panel: Indices) -> list[Indices]:
+def substitutes(X: Any, panel: Indices) -> list[Indices]:
     """For each column of the panel, the columns outside it that follow it most closely."""
+    if len(panel) > _LARGEST_PANEL_WITH_SUBSTITUTES:
+        return [panel[:0]] * len(panel)
+    X = X.tocsc() if sparse.issparse(X) else X
     chosen = _unit_columns(X[:, panel])
     numbers = np.arange(X.shape[1])
     pairs = []

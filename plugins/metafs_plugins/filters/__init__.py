@@ -12,4 +12,6 @@ def metafs_filters() -> dict[str, str]:
         "relieff": f"{__name__}.relief:ReliefF",
         "relieff-printed": f"{__name__}.relief:Relief",
         "multi-filter": f"{__name__}.multi:MultiFilter",
+        "ridge-elimination": f"{__name__}.elimination:RidgeElimination",
+        "kernel-elimination": f"{__name__}.elimination:KernelElimination",
     }

@@ -16,4 +16,5 @@ def metafs_models() -> dict[str, str]:
         "lstm": f"{__name__}.lstm:LSTM",
         "lstm-sequence": f"{__name__}.lstm:SequenceLSTM",
         "sbl": f"{__name__}.sparse_bayes:SparseBayes",
+        "blend": f"{__name__}.blend:Blend",
     }

@@ -7,4 +7,6 @@ from metafs import hookimpl
 def metafs_objectives() -> dict[str, str]:
     return {
         "cross-validation": f"{__name__}.cross_validation:CrossValidated",
+        "ridge": f"{__name__}.ridge:RidgeLoss",
+        "kernel-ridge": f"{__name__}.ridge:KernelRidgeLoss",
     }

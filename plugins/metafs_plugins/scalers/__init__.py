@@ -8,4 +8,5 @@ def metafs_scalers() -> dict[str, str]:
     return {
         "min-max": f"{__name__}.plain:MinMax",
         "standard": f"{__name__}.plain:Standard",
+        "soft-clip": f"{__name__}.soft_clip:SoftClip",
     }

@@ -1,0 +1,43 @@
+"""Penalised fits with a Gaussian kernel."""
+
+import numpy as np
+
+from metafs import Training
+from metafs.arrays import Floats
+from metafs_plugins.ridge.linear import Targets, solver
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    squares = rows @ others.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+    squares += np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.maximum(squares, 0, out=squares))
+
+
+class KernelRidge:
+    """Minimises squared error + penalty |f|², with a kernel as wide as the columns vary."""
+
+    def __init__(self, training: Training, penalty: float) -> None:
+        self.targets, self._penalty = Targets(training), penalty
+
+    def loss(self, table: Floats) -> float:
+        """The share of the loss with no features that is left."""
+        goals = self.targets.values
+        dual = solver(self._kernel(table), self._penalty)(goals)
+        return float(self._penalty * np.vdot(goals, dual) / max(np.vdot(goals, goals), 1e-12))
+
+    def gains(self, table: Floats) -> Floats:
+        """How fast the loss falls as each column is stretched, up to a common factor."""
+        kernel = self._kernel(table)
+        dual = solver(kernel.copy(), self._penalty)(self.targets.values)
+        kernel *= dual @ dual.T
+        return np.asarray(((kernel @ table) * table).sum(axis=0) - kernel.sum(axis=1) @ table**2)
+
+    def _kernel(self, table: Floats) -> Floats:
+        kernel = squared_distances(table, table)
+        kernel /= -max(table.var(axis=0).sum(), 1e-12)
+        np.exp(kernel, out=kernel)
+        kernel *= self.targets.roots
+        kernel *= self.targets.roots.T
+        return kernel

@@ -1,0 +1,81 @@
+"""Penalised linear fits to classes or quantities."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from metafs import Training
+from metafs.arrays import Array, Floats
+
+_HINGE_ROUNDS = 3
+
+
+def solver(matrix: Floats, ridge: float) -> Any:
+    """The function b -> (matrix + ridge I)^-1 b. It overwrites the symmetric `matrix`."""
+    factorise, substitute = get_lapack_funcs(("potrf", "potrs"), (matrix,))
+    matrix.flat[:: len(matrix) + 1] += ridge
+    factor = factorise(matrix.T, lower=True, clean=False, overwrite_a=True)[0]
+    return lambda right: substitute(factor, right, lower=True)[0]
+
+
+def at_most(training: Training, n_rows: int) -> Training:
+    """These rows, or a seeded sample that takes rare classes first if there are too many."""
+    if len(training.y) <= n_rows:
+        return training
+    rng = np.random.default_rng(training.seed)
+    turn = rng.random(len(training.y))
+    if training.task == "classification":
+        turn *= np.bincount(training.y)[training.y] ** 0.5
+    return training.rows(np.sort(np.argsort(turn)[:n_rows]))
+
+
+class Targets:
+    """y as centred columns, one for each class against the rest, each row times √weight."""
+
+    def __init__(self, training: Training) -> None:
+        self._shares = (training.weights / training.weights.sum()).astype(np.float32)
+        self.roots = np.sqrt(self._shares * len(self._shares))[:, None]
+        self.are_classes = training.task == "classification"
+        if self.are_classes:
+            classes = np.unique(training.y)
+            columns = training.y[:, None] == classes[int(len(classes) == 2) :]
+        else:
+            columns = (training.y[:, None] - training.y.mean()) / (training.y.std() or 1)
+        centred = self.weighted(columns)
+        # Halfway between counting every row alike and every class alike.
+        self.values = centred / np.maximum(np.mean(centred**2, axis=0), 1e-12) ** 0.25
+        self.sides = np.sign(self.values)
+
+    def weighted(self, columns: Array) -> Floats:
+        centred = columns.astype(np.float32)
+        centred -= self._shares @ centred
+        centred *= self.roots
+        return centred
+
+    def relaxed(self, fitted: Floats) -> Floats:
+        """Targets moved out to any fit that overshoots them, which makes the loss a hinge."""
+        moved = self.sides * np.maximum(self.sides * fitted, self.sides * self.values)
+        return np.asarray(moved - self.roots * (self.roots.T @ moved) / len(moved))
+
+
+class HingeRidge:
+    """Minimises squared hinge loss (squared error for quantities) + penalty √n |w|²."""
+
+    def __init__(self, training: Training, penalty: float) -> None:
+        self.targets = Targets(training)
+        self._ridge = penalty * float(np.sqrt(len(training.y)))
+
+    def fit(self, features: Floats, start: Floats | None = None) -> tuple[Floats, Floats, float]:
+        """For a row to each feature: the weights, the relaxed targets, and the share of loss left."""
+        is_wide = len(features) > features.shape[1]
+        solve = solver(features.T @ features if is_wide else features @ features.T, self._ridge)
+        goals = self.targets.values if start is None else start
+        for _ in range(_HINGE_ROUNDS if self.targets.are_classes else 0):
+            if is_wide:
+                goals = self.targets.relaxed(goals - self._ridge * solve(goals))
+            else:
+                goals = self.targets.relaxed(features.T @ solve(features @ goals))
+        weights = features @ solve(goals) if is_wide else solve(features @ goals)
+        loss = np.vdot(goals, goals - features.T @ weights)
+        return weights, goals, float(loss / max(np.vdot(*[self.targets.values] * 2), 1e-12))
