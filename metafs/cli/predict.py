@@ -45,9 +45,9 @@ def _metrics(performance: "Performance") -> str:
     from metafs.data.wording import count, quote
 
     title = f"Metrics on {count(len(performance.predictions), 'labelled sample')}"
-    if performance.positive is not None:
-        title += f", for the class {quote(performance.positive)}"
-    elif performance.classes is not None:
-        title += ", precision to AUC as means over the classes"
+    if "recall" in performance.metrics:
+        positive = performance.positive
+        whose = "as means over the classes" if positive is None else f"for {quote(positive)}"
+        title += f", precision to AUC {whose}"
     table = performance.table.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="")
     return f"{title}, with 95% intervals:\n{table}"

@@ -1,5 +1,6 @@
 """Applies a stored model to new samples."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,9 @@ from metafs.runs.truth import performance, true_values
 
 if TYPE_CHECKING:
     from metafs.assessment.performance import Performance
+
+# A feature that is missing in all of this many samples was not measured.
+_TOO_MANY_FOR_CHANCE = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -65,8 +69,7 @@ def predict_samples(
                 "with --no-scale-check (check_scale=False in Python)."
             )
         notes.append(f"{finding} The predictions are not to be trusted.")
-    gaps = np.isnan(samples.X)
-    measured = ~gaps.all(axis=1)
+    measured = ~np.isnan(samples.X).all(axis=1)
     predicted, probabilities = model.predict(samples.X)
     table = pd.DataFrame({"predicted": predicted})
     if model.classes is not None and probabilities is not None:
@@ -75,13 +78,7 @@ def predict_samples(
         # Medians alone say nothing about a sample.
         table = table.astype({"predicted": float if model.classes is None else object})
         table.loc[~measured] = np.nan
-        blank = samples.ids[~measured]
-        notes.append(f"No prediction for {listing(blank)}: every value of the panel is missing.")
-    if (filled := gaps[measured]).any():
-        where = listing(np.array(samples.features)[filled.any(axis=0)])
-        notes.append(
-            f"Used training medians for {count(filled.sum(), 'missing value')} in {where}."
-        )
+    notes += _gap_notes(samples)
     table.insert(0, "sample", samples.ids)
     outcome = None
     if samples.y is not None:
@@ -100,8 +97,22 @@ def _check_values(samples: NewSamples, largest: Any) -> None:
             f"Sample {quote(samples.ids[row])} has the value {samples.X[row, column]:g} for "
             f"{quote(samples.features[column])}. Replace it with a number, or leave it missing."
         )
-    if np.isnan(samples.X).all():
-        raise InputError(f"There is no value for the panel's {listing(samples.features)}.")
+    empty = np.isnan(samples.X).all(axis=0)
+    if empty.all() or (empty.any() and len(samples.X) >= _TOO_MANY_FOR_CHANCE):
+        names = listing(np.array(samples.features)[empty], 20)
+        raise InputError(f"The new samples have no value for the panel's {names}.")
+
+
+def _gap_notes(samples: NewSamples) -> Iterator[str]:
+    gaps = np.isnan(samples.X)
+    if (blank := gaps.all(axis=1)).any():
+        yield f"No prediction for {listing(samples.ids[blank])}: the whole panel is missing."
+    gaps[blank] = False
+    if gaps.any():
+        where = listing(np.array(samples.features)[gaps.any(axis=0)])
+        whose = listing(samples.ids[gaps.any(axis=1)])
+        filled = count(gaps.sum(), "missing value")
+        yield f"Used training medians for {filled} in {where}, of {whose}."
 
 
 def _describe(mismatch: Mismatch, samples: NewSamples) -> str:

@@ -90,7 +90,7 @@ def open_run(folder: Location) -> Run:
     path = Path(folder)
     with _reading(path):
         if not (path / MODEL).is_file():
-            why = f"it has no {MODEL}" if path.is_dir() else "there is no such folder"
+            why = f"it has no {MODEL}" if path.is_dir() else "no folder has that name"
             raise InputError(f"{str(folder)!r} is not a run folder: {why}.")
         header = _versioned(path / MODEL)
         arrays = _arrays(path / ARRAYS, header["arrays_sha256"])

@@ -17,7 +17,7 @@ from metafs.runs.folder import ARRAYS, MODEL, PANEL, PREDICTIONS, RESULT, Locati
 from metafs.runs.record import json_text, named_panel, panel_sheet, result_record, training_names
 from metafs.runs.run import FORMAT_VERSION, Run, open_run
 from metafs.runs.scale_guard import ScaleGuard
-from metafs.selection.missing import dense
+from metafs.tables import dense
 
 
 def save_run(

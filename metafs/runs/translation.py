@@ -22,7 +22,7 @@ from metafs.layers import (
     Votes,
 )
 from metafs.layers.layer import through
-from metafs.selection.missing import dense
+from metafs.tables import dense
 
 
 class Unstorable(Exception):

@@ -1,5 +1,6 @@
 """Sets predictions beside the labels that new samples came with."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,7 +65,16 @@ def performance(
     )
     scores = None if probabilities is None else probabilities[rows]
     part = Predictions(np.arange(len(rows)), predicted[rows], scores, calibrated=True)
-    return summarise(labelled, [part], positive=positive)
+    outcome = summarise(labelled, [part], positive=positive)
+    if model.classes is None or len(set(labelled.y)) > 1:
+        return outcome
+    # The other metrics compare classes, and would be zeros that mean nothing.
+    names = ("accuracy", "error_rate")
+    return replace(
+        outcome,
+        metrics={name: outcome.metrics[name] for name in names},
+        intervals={name: outcome.intervals[name] for name in names},
+    )
 
 
 def _spellings(label: Any) -> list[str]:

@@ -41,7 +41,7 @@ def test_a_single_sample(study, run, tmp_path):
     expected = run.predict(study.new).probabilities[[3]]
     for source in [one, dict(one), one.to_numpy(), tmp_path / "row.csv", tmp_path / "column.csv"]:
         np.testing.assert_array_equal(run.predict(source).probabilities, expected)
-    assert run.predict(one, [study.truth[3]]).metrics["accuracy"] == 1
+    assert run.predict(one, [study.truth[3]]).metrics == {"accuracy": 1, "error_rate": 0}
     with pytest.raises(InputError, match="look logged"):
         run.predict(np.log2(one))
 
@@ -62,7 +62,8 @@ def test_missing_features_are_named(study, run, tmp_path):
         (lambda new: new.assign(**{"@gene": "high"}), "'high'"),
         (lambda new: new.assign(**{"@gene": np.inf}), "'s60' has the value inf for '@gene'"),
         (lambda new: pd.concat([new, new["@gene"]], axis=1), "'@gene' appears twice"),
-        (lambda new: new * np.nan, "no value"),
+        (lambda new: new[:1] * np.nan, "no value"),
+        (lambda new: new.assign(**{"@gene": np.nan}), "no value for the panel's '@gene'"),
     ],
 )
 def test_unusable_samples_get_one_message(study, run, change, message):
@@ -126,7 +127,7 @@ def test_the_command_prints_csv_and_keeps_metrics_apart(study, run, tmp_path):
     table = pd.read_csv(io.StringIO(result.stdout))
     assert list(table) == ["sample", "predicted", "probability_=ill", "probability_well", "true"]
     assert set(table.predicted) == {"'=ill", "well"}
-    assert "20 labelled samples, for the class 'well'" in result.stderr
+    assert "20 labelled samples, precision to AUC for 'well'" in result.stderr
     assert f"{(table.predicted == table.true).mean():.3f}" in result.stderr
 
 

@@ -221,3 +221,14 @@ def test_a_tree_with_a_loop_is_refused():
     zero = np.zeros(1, int)
     with pytest.raises(ValueError, match="loop"):
         Trees(roots=zero, left=zero, right=zero, feature=zero, threshold=zero, values=zero[None])
+
+
+def test_an_installed_layer_is_found_by_its_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "more_layers-1.dist-info").mkdir()
+    (tmp_path / "more_layers-1.dist-info" / "METADATA").write_text("Name: more-layers\n")
+    points = "[metafs.layers]\ntest.installed = more_layers:Installed\n"
+    (tmp_path / "more_layers-1.dist-info" / "entry_points.txt").write_text(points)
+    source = "from metafs.layers import Scale\nclass Installed(Scale): name = 'test.installed'"
+    (tmp_path / "more_layers.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert layer.layer_named("test.installed").__name__ == "Installed"
