@@ -27,6 +27,8 @@ def find_bookkeeping(
     whole = numeric & ~(head != np.round(head)).any(axis=0, where=~np.isnan(head))
     with np.errstate(invalid="ignore"):
         counts_up = (np.diff(head, axis=0) == 1).all(axis=0) & (len(head) == _BEYOND_CHANCE)
+    if names and numeric[0] and not whole[0] and names[0] in SAMPLE_ID:
+        yield 0, Bookkeeping.ID
     for column in np.flatnonzero(whole).tolist():
         name = names[column] if names else "?"
         at_edge = not grid.flipped and (column < _FRONT or column == len(whole) - 1)

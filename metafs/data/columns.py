@@ -159,7 +159,10 @@ class Columns:
     def _leave_out_rows_without_numbers(self) -> None:
         if self.grid.kinds is None or not self.numeric.any():
             return
-        useful = self.grid.take(columns=self.numeric).T.tally()[0] > 0
+        values = self.grid.take(columns=self.numeric)
+        n_numbers, n_words = values.T.tally()
+        # A row of NA is a sample that failed, and keeps its place for now.
+        useful = (n_numbers > 0) | (values.filled_rows() & (n_words == 0))
         if useful.all():
             return
         labels = self.ids or self.grid.names(0)

@@ -8,7 +8,15 @@ from metafs.arrays import Array
 from metafs.data.cells import MISSING_LABELS, fold, spell, to_number
 from metafs.data.columns import Columns, Field
 from metafs.data.dataset import Summary
-from metafs.data.names import COVARIATE, LABEL, NUISANCE, ROW_NUMBER, SAMPLE_ID, find_name
+from metafs.data.names import (
+    COVARIATE,
+    FEATURE_ANNOTATION,
+    LABEL,
+    NUISANCE,
+    ROW_NUMBER,
+    SAMPLE_ID,
+    find_name,
+)
 from metafs.data.options import Options
 from metafs.data.wording import count, listing, option, quote
 from metafs.errors import InputError
@@ -67,7 +75,7 @@ def _only_candidate(columns: Columns, taken: list[str]) -> str:
         for i in edges
         if len(set(columns.grid.column(i)) - {""}) == 2 and columns.grid.shape[0] > 9
     ]
-    plain = [name for name in classes if name not in COVARIATE]
+    plain = [name for name in classes if name not in COVARIATE and name not in FEATURE_ANNOTATION]
     if len(named) == 1 or (not named and len(plain) == 1 and not coded):
         return (named or plain)[0]
     candidates = list(dict.fromkeys(named + classes + coded))

@@ -38,6 +38,10 @@ def find_table(
     later = kinds[len(kinds) // 2 :]
     numeric = (later == NUMBER).sum(0) > (later == WORD).sum(0)
     start = _first_full_row(kinds != BLANK)
+    # With no header, the first sample may lack most of its values.
+    sparse = (kinds[:start, numeric] == NUMBER).any(1) & ((kinds[:start] != BLANK).sum(1) > 2)
+    while start and sparse[start - 1] and widths[start - 1] == widths[start]:
+        start -= 1
     usual = _usual(widths[start + 1 :] if start + 1 < len(widths) else widths[start:])
     top = _likeliest_header(grid, kinds, numeric, start, widths == usual - 1)
 
@@ -60,6 +64,8 @@ def find_table(
     if not len(widths):
         raise InputError("It has a header but no rows of data.")
     _check_widths(grid, widths, needed, allowed, ends_mid_line)
+    if header and header[0]:
+        _check_one_table(grid, header)
     grid = _without_totals(grid, options, summary) if totals else grid
     return _without_empty_columns(Frame(header, grid), summary)
 
@@ -133,12 +139,17 @@ def _is_header(grid: Grid, row: int, cells: list[str], numeric: Bools, options: 
 
     numbers = line.dense()[0][kinds == NUMBER]
     could_be_ids = (numbers == numbers.round()).all() and len(set(numbers)) == len(numbers)
+    steps = np.diff(numbers)
+    if repeats and len(numbers) > 2 and ((steps > 0).all() or (steps < 0).all()):
+        return True  # Wavelengths or masses, beside a word that is none of the classes below it.
+    if could_be_ids and (kinds[0] == BLANK or (wanted and wanted <= set(grid.names(0)))):
+        return True
     if could_be_ids and len(numbers) > 2:
         values = below.take(slice(20), numeric).dense()
         over_fractions = (values != values.round())[~np.isnan(values)].sum() * 2 > values.size
-        if over_fractions or kinds[0] == BLANK or (np.diff(numbers) == 1).all():
+        if over_fractions or (steps == 1).all():
             return True
-    if could_be_ids or n_words:
+    if could_be_ids or n_words or repeats:
         raise InputError(
             f"Its first row ({listing(filter(None, cells), 4)}) could hold names or data. "
             "Say which with --header or --no-header (header= in Python)."
@@ -163,6 +174,16 @@ def _check_widths(grid: Grid, widths: Indices, needed: int, allowed: int, cut: b
             f"{grid.row_name(row).capitalize()} has {widths[row]:,} fields "
             f"where the table has {needed:,}. {cause}"
         )
+
+
+def _check_one_table(grid: Grid, header: list[str]) -> None:
+    wordy = np.flatnonzero(grid.take(columns=slice(1, 9)).T.tally()[0] <= 1)
+    for row, first in zip(wordy.tolist(), grid.take(wordy).column(0), strict=True):
+        if row and first == header[0] and _is_known(first) and grid.T.names(row) != header:
+            raise InputError(
+                f"A second table, with other columns, starts in {grid.row_name(row)}. "
+                "Save each table on its own."
+            )
 
 
 def _without_totals(grid: Grid, options: Options, summary: Summary) -> Grid:

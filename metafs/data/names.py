@@ -43,11 +43,13 @@ FEATURE_ID = Names(
     "|entrez|hugo|hgnc|tracking) (gene)? (ids?|names?|symbols?|accession( number)?)?"
     "|id ref|symbol|ilmnid|composite element ref"
 )
+ACCESSION = Names(r"ens[a-z]*[gt]\d{6,}.*|.+_at|cg\d{8}|ilmn_\d+|[nx][mr]_\d+.*|hsa-(mir|let)-.+")
 DESCRIPTION = Names(".*(description|title|definition).*")
 NUISANCE = Names("(batch|plate|lane|run|slide|chip|split|fold|replicate) (id|no|number)?")
-COVARIATE = Names("sex|gender|site|cent(er|re)|race|ethnicity|notes?|comments?|strand|chr|set")
+COVARIATE = Names("sex|gender|site|cent(er|re)|race|ethnicity|notes?|comments?|set")
 FEATURE_ANNOTATION = Names(
     "chr(om(osome)?)?|(gene|chrom|tx)? (start|end|stop|length|width)( position)?|strand|pos(ition)?"
+    "|(gene|transcript) (bio)?type|biotype"
     "|mapinfo|effective length|gc( content)?|gweight|base mean|ave expr|log2? (fc|fold change)"
     "|lfcse|stat|padj|fdr|(adj)? [pq] val(ue)?|(.*[\\s_.])?(detection( p val(ue)?)?|(abs )?call)"
     r"(\.\d+)?|entrez.*|mean|average|median|sd|total|sum"

@@ -8,6 +8,7 @@ from metafs.arrays import Bools
 from metafs.data.cells import fold
 from metafs.data.dataset import Summary
 from metafs.data.names import (
+    ACCESSION,
     DESCRIPTION,
     FEATURE_ANNOTATION,
     FEATURE_ID,
@@ -103,7 +104,10 @@ def _evidence(
         if across:
             raise _ambiguous("The features' names are found along both of its sides.")
     yield 0, _header_holds_labels(frame, numeric)
-    names_features = any(header[i] in FEATURE_ID for i in margins if header)
+    names_features = any(
+        (header and header[i] in FEATURE_ID) or names[-1] in ACCESSION
+        for i, names in margins.items()
+    )
     if sheet is not None and sheet.has_ids:
         down, across = max(map(sheet.matches, margins.values())), sheet.matches(header)
         if not (down and across):
@@ -116,12 +120,14 @@ def _evidence(
         yield sheet.fits(grid.shape[0]), sheet.fits(int(numeric[1:].sum()))
         yield 0, names_features
         if sheet.fits(grid.shape[0]):
-            raise _ambiguous("It has as many rows as columns, and either could be the samples.")
+            raise _ambiguous("Its rows and its columns both fit the number of labels.")
     for key in options.roles:
         yield find_name(key, header) is not None, 0
         yield 0, any(find_name(key, names) is not None for names in margins.values())
-    yield any(to_position(key) is not None for key in options.roles), 0
-    yield 0, names_features
+    numbered = any(to_position(key) is not None for key in options.roles)
+    yield numbered, names_features
+    if numbered:
+        raise _ambiguous("Its rows seem to be features, so a number could mean a row or a column.")
     label_row = any(name in LABEL for names in margins.values() for name in names[:20] + names[-5:])
     yield any(name in LABEL for name in header), label_row
     rows_of_words = (~measured(grid.take(columns=numeric).T)).any()

@@ -59,3 +59,14 @@ def test_unnamed_features_must_be_as_many_as_in_training(frame, write):
         assert data.X[:, 0].tolist() == table.MYC.tolist()
     with pytest.raises(InputError, match="has 4 where the training data had 5"):
         load(write(frame.iloc[:, 3:].to_csv(index=False, header=False)), **options)
+
+
+@pytest.mark.parametrize("corner", ["", "what"])
+def test_numbered_samples_across_the_top(corner, write):
+    data = load(write(f"{corner},39,40\nTP53,12,40\nMYC,7,3\n"), features=PANEL)
+    assert (data.sample_ids.tolist(), data.X.tolist()) == (["39", "40"], [[7, 12], [3, 40]])
+
+
+def test_a_failed_sample_keeps_its_place(write):
+    data = load(write("MYC,TP53\n1,2\nNA,NA\n3,4\n"), features=PANEL)
+    np.testing.assert_array_equal(data.X, [[1, 2], [np.nan, np.nan], [3, 4]])

@@ -217,3 +217,32 @@ def test_fly_genes_are_not_bookkeeping(frame, write):
     table = pd.DataFrame(counts, columns=["a", "b", "run", "y", "Chip", "sd", "c"])
     data = load(write(table.assign(tissue=frame.diagnosis).to_csv(index=False)))
     np.testing.assert_array_equal(data.X, counts)
+
+
+def test_a_header_of_wavelengths(frame, write):
+    table = frame.iloc[:, 2:].set_axis([400.5, 401.5, 402.5, 403.5, 404.5], axis=1)
+    data = load(write(table.assign(variety=frame.diagnosis).to_csv(index=False)))
+    np.testing.assert_array_equal(data.X, table)
+
+
+def test_a_first_sample_with_few_values_and_no_header(frame, write):
+    frame.iloc[0, 3:] = np.nan
+    data = load(write(frame.to_csv(index=False, header=False)))
+    np.testing.assert_array_equal(data.X, frame.iloc[:, 2:])
+
+
+def test_stacked_tables(frame, write, assert_clean):
+    top, bottom = frame[:6].to_csv(index=False), frame[6:].to_csv(index=False)
+    assert_clean(load(write(top + bottom)))
+    with pytest.raises(InputError, match="second table, with other columns, starts in row 8"):
+        load(write(top + bottom.replace("MYC", "KRAS")))
+
+
+def test_unlabelled_genes_are_not_taken_for_samples(by_gene, write):
+    kinds = ["a", "b", "a", "a", "b"]
+    ensembl = by_gene.set_axis([f"ENSG0000000000{i}" for i in range(5)])
+    for table in (by_gene.rename_axis(None).assign(biotype=kinds), ensembl.assign(arm=kinds)):
+        with pytest.raises(InputError, match="--target"):
+            load(write(table.to_csv()))
+    with pytest.raises(InputError, match="--orientation"):
+        load(write(by_gene.to_csv()), 1)

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,15 @@ def read(path: Path, options: Options, summary: Summary) -> Frame:
     if is_zipfile(path):
         _check_size(path)
     with path.open("rb") as file:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), options, summary)
+        book = CalamineWorkbook.from_filelike(file)
+    # The reader cannot give the merged cells of an OpenDocument file.
+    merges = path.suffix.lower() != ".ods"
+    read_sheet = partial(book.get_sheet_by_name, load_merged_cells=merges)
+    sheet = _choose_sheet(book.sheet_names, read_sheet, options, summary)
     rows = sheet.to_python(skip_empty_area=False)
     if not rows:
         raise InputError(f"The sheet {quote(sheet.name)} is empty.")
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         # A merged cell holds for all it covers, unless it is a title alone in its row.
         if top < len(rows) and left < len(rows[0]) and len(rows[top]) - rows[top].count("") > 1:
             for row in rows[top : bottom + 1]:
@@ -54,9 +59,9 @@ def _check_size(path: Path) -> None:
                     limits.check("cells in a sheet", width * int(last[2]))
 
 
-def _choose_sheet(book: CalamineWorkbook, options: Options, summary: Summary) -> Any:
-    names = book.sheet_names
-    read_sheet = partial(book.get_sheet_by_name, load_merged_cells=True)
+def _choose_sheet(
+    names: list[str], read_sheet: Callable[[str], Any], options: Options, summary: Summary
+) -> Any:
     if options.sheet is not None:
         if (place := find_name(options.sheet, names)) is None:
             raise unknown("sheet", options.sheet, names)

@@ -18,7 +18,7 @@ from metafs.errors import InputError
 
 def read_gct(text: Text, options: Options, summary: Summary) -> Table:
     next(text.lines)
-    sizes = [int(size) for size in re.findall(r"\d+", next(text.lines, "")[:200])]
+    sizes = [int(size) for size in re.findall(r"\d+", next(filter(tidy, text.lines), "")[:200])]
     if len(sizes) not in (2, 4):
         raise InputError("The second line of a GCT file must give its numbers of rows and columns.")
     n_features, n_samples, n_annotations, n_fields = (*sizes, 1, 0)[:4]
