@@ -12,7 +12,7 @@ from metafs.errors import InputError
 from metafs.plots import style
 from metafs.plots.metrics import metric_title
 from metafs.plots.study import View
-from metafs.plots.text import literal
+from metafs.plots.text import labels, literal
 
 if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
@@ -28,7 +28,7 @@ def plot_scores(
     """Each method's figure with its 95% interval, and its optimistic one if the study has that."""
     view = View.of(comparison, dataset, model)
     rows = _scored(view)
-    ax = style.row_axes(ax, view.names(rows.index))
+    ax = style.row_axes(ax, labels(view.names(rows.index), 32))
     places, colours = np.arange(len(rows)), [view.colour(method) for method in rows.index]
     ax.hlines(places, rows["low"], rows["high"], colors=colours, linewidth=2, alpha=0.55)
     ax.scatter(rows["score"], places, c=colours, s=36, zorder=3)
@@ -58,7 +58,7 @@ def plot_boxes(
     """The spread over the outer folds; for a function, over the runs."""
     view = View.of(comparison, dataset, model)
     methods, results = _scored(view).index, view.rows(comparison.results)
-    ax = style.row_axes(ax, view.names(methods))
+    ax = style.row_axes(ax, labels(view.names(methods), 32))
     for place, method in enumerate(methods):
         scores = results["score"][results["method"] == method].to_numpy(float)
         scores, colour = scores[np.isfinite(scores)], view.colour(method)

@@ -16,8 +16,8 @@ from metafs.plots import style
 from metafs.plots.metrics import metric_name
 from metafs.plots.text import labels
 from metafs.selection.checks import checked_table, checked_target
-from metafs.selection.missing import dense
 from metafs.selection.selector import FeatureSelector
+from metafs.tables import dense
 
 MOST_BARS, MOST_ROWS, MOST_SAMPLES = 20, 40, 1000
 _Z_LIMIT = 2.5
@@ -34,7 +34,7 @@ def plot_frequency(
     shares = assessment.frequency.to_numpy()
     in_panel = np.ones(len(shares), bool) if selector is None else selector.get_support()
     shown = np.lexsort((~in_panel, -shares))[: min(top, np.count_nonzero(shares))]
-    ax = style.row_axes(ax, list(assessment.frequency.index[shown]), 0.21)
+    ax = style.row_axes(ax, labels(assessment.frequency.index[shown], 32), 0.21)
     for inside, colour, label in (
         (True, style.BLUE, "In the final panel"),
         (False, style.PALE, "Not in it"),

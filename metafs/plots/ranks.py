@@ -33,12 +33,12 @@ def plot_critical_difference(
     bars = cliques(ranks, difference if test["p_value"] < LEVEL else np.inf)
 
     first_row, half = 1 + 0.45 * len(bars), (k + 1) // 2
-    ax = style.axes(ax, 9, 1 + 0.3 * (first_row + half), grid=None)
-    for row, (start, end) in enumerate(bars):
-        ends, height = [ranks[start], ranks[end]], [0.5 + 0.45 * row] * 2
+    ax = style.axes(ax, 10.5, 1 + 0.3 * (first_row + half), grid=None)
+    for level, (start, end) in enumerate(bars):
+        ends, height = [ranks[start], ranks[end]], [0.5 + 0.45 * level] * 2
         ax.plot(ends, height, color="#22252a", linewidth=4, solid_capstyle="round", zorder=3)
     span = max(k - 1, difference)
-    for place, name in enumerate(shortened(method_names(comparison, table["method"]), 28)):
+    for place, name in enumerate(shortened(method_names(comparison, table["method"]), 40)):
         left = place < half
         row = first_row + (place if left else k - 1 - place)
         edge = 1 - 0.04 * span if left else k + 0.04 * span

@@ -11,7 +11,7 @@ from metafs.errors import InputError
 from metafs.plots import style
 from metafs.plots.methods import log_if_wide
 from metafs.plots.study import View
-from metafs.plots.text import literal, shortened
+from metafs.plots.text import labels, literal
 from metafs.result import Result
 from metafs.selection.selector import FeatureSelector
 
@@ -66,9 +66,8 @@ def plot_method_convergence(
 
 def plot_contributions(search: FeatureSelector | Result, ax: Axes | None = None) -> Axes:
     """Each step's share of the evaluations, beside its share of the fall in the best cost."""
-    steps = _result(search).contributions().reset_index().assign(method="")
-    steps = steps[steps["step"] != "initial"]
-    return _shares(ax, steps, list(steps["step"]))
+    steps = _result(search).contributions().reset_index()
+    return _shares(ax, [("", steps[steps["step"] != "initial"])])
 
 
 def plot_method_contributions(
@@ -80,25 +79,33 @@ def plot_method_contributions(
     steps = steps[steps["step"] != "initial"]
     if (composite := steps["method"].duplicated(keep=False)).any():
         steps = steps[composite]
-    methods = steps["method"].unique()
-    short = dict(zip(methods, shortened(view.names(methods), 17), strict=True))
-    return _shares(ax, steps, [f"{short[row.method]}: {row.step}" for row in steps.itertuples()])
+    methods = dict(iter(steps.groupby("method", sort=False)))
+    return _shares(ax, list(zip(view.short_names(methods), methods.values(), strict=True)))
 
 
-def _shares(ax: Axes | None, steps: pd.DataFrame, names: list[str]) -> Axes:
-    if steps.empty:
+def _shares(ax: Axes | None, searches: list[tuple[str, pd.DataFrame]]) -> Axes:
+    """A search that has a name gets a row for it, above its steps."""
+    if not any(len(steps) for _, steps in searches):
         raise InputError("No search went past its first population, so no step has a share.")
-    ax = style.row_axes(ax, names)
-    places = np.arange(len(steps))
+    names: list[str] = []
+    places: list[int] = []
+    shares, headings = [], {}
+    for name, steps in searches:
+        if name:
+            headings[len(names)] = name
+            names.append("")
+        places += range(len(names), len(names) + len(steps))
+        names += labels(steps["step"], 32)
+        amounts = steps[["evaluations", "gain"]]
+        shares.append((amounts / amounts.sum()).fillna(0))
+    ax = style.row_axes(ax, names, 0.27)
+    for place, name in headings.items():
+        ax.text(0.015, place + 0.1, literal(name), va="center", weight="bold")
     for column, shift, colour, label in (
         ("evaluations", -0.18, style.PALE, "Evaluations spent"),
         ("gain", 0.18, style.BLUE, "Fall in the best cost"),
     ):
-        totals = steps.groupby("method")[column].transform("sum")
-        shares = (steps[column] / totals.where(totals > 0)).fillna(0)
-        ax.barh(places + shift, shares, 0.36, color=colour, label=label)
-    for place in np.flatnonzero(~steps["method"].duplicated())[1:]:
-        ax.axhline(place - 0.5, color=style.PALE, linewidth=0.7)
+        ax.barh(np.add(places, shift), pd.concat(shares)[column], 0.36, color=colour, label=label)
     ax.set_xlim(0, 1)
     style.scale(ax.xaxis, "Share within the search", "recall")
     style.legend_below(ax)

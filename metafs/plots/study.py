@@ -57,7 +57,7 @@ class View:
         return method_names(self.comparison, methods)
 
     def short_names(self, methods: Iterable[str]) -> list[str]:
-        return shortened(self.names(methods), 28)
+        return shortened(self.names(methods), 32)
 
     def line_style(self, method: str) -> dict[str, Any]:
         """The same in every figure; controls are grey."""

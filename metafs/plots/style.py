@@ -10,12 +10,14 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from metafs.plots.metrics import is_share
-from metafs.plots.text import labels, literal
+from metafs.plots.text import literal
 
 BLUE, ORANGE, GREY, PALE = "#1f64a8", "#d9730d", "#77828e", "#c3cad2"
 # After Okabe and Ito, and Tol. Past the sixth, line and marker shapes differ too.
-_COLOURS = (BLUE, ORANGE, "#009e73", "#cc5f9c", "#56b4e9", "#b59a00")
-_COLOURS += ("#5b3fa0", "#a3262a", "#14636b", "#8c5a2b", "#86b832", "#22252a")
+_COLOURS = (
+    *(BLUE, ORANGE, "#009e73", "#cc5f9c", "#56b4e9", "#b59a00"),
+    *("#5b3fa0", "#a3262a", "#14636b", "#8c5a2b", "#86b832", "#22252a"),
+)
 _LINES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>ph"
 MOST_NAMED = len(_COLOURS)
@@ -38,10 +40,10 @@ def axes(
     return ax
 
 
-def row_axes(ax: Axes | None, names: Sequence[object], row_height: float = 0.3) -> Axes:
-    """With a row for each name, the first on top, at 0, 1, 2..."""
+def row_axes(ax: Axes | None, names: Sequence[str], row_height: float = 0.3) -> Axes:
+    """With a row for each label, the first on top, at 0, 1, 2..."""
     ax = axes(ax, WIDTH - 0.9, max(1.6, 0.6 + row_height * len(names)), grid="x")
-    ax.set_yticks(range(len(names)), labels(names, 32))
+    ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -70,7 +72,7 @@ def scale(axis: Axis, title: str, metric: str = "", *, whole: bool = False) -> N
         axis.set_major_formatter("{x:,.0f}")
 
 
-def _percentage(share: float, _: int) -> str:
+def _percentage(share: float, _: float) -> str:
     """The margins of a plot can reach past what a share can be."""
     return literal(f"{round(100 * share, 6):zg}%") if -1e-9 < share < 1 + 1e-9 else ""
 

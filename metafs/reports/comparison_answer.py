@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from metafs.studies.comparison import Comparison
 
 # Wilcoxon's test cannot reach 5% with fewer pairs, and rank tests are rough.
-_ENOUGH_PAIRS = 6
+_ENOUGH_DATASETS = 6
 _CONTROLS = {"random": "random search", "all-features": "using all features"}
 
 
@@ -54,13 +54,14 @@ def answer(comparison: "Comparison") -> Answer:
         if not any_shown(verdicts) and any_shown(agreed := on_every_dataset(comparison)):
             verdicts, scope = agreed, f" on each of the {n} {units}"
     findings["Against the controls"] = _controls(comparison, verdicts, scope)
+    findings["Ablation"] = _ablation(comparison, verdicts)
     findings["Best as observed"] = _best_rank(comparison) if n > 1 else _best_score(comparison)
     findings["Optimistic protocol"] = _optimism(comparison)
     return Answer(
         _headline(comparison, verdicts, scope),
         {topic: text for topic, text in findings.items() if text},
         _cautions(comparison),
-        _cards(comparison, verdicts, scope),
+        _cards(comparison, verdicts),
         supported=any_shown(verdicts),
     )
 
@@ -119,7 +120,8 @@ def outcomes(comparison: "Comparison", rows: pd.DataFrame) -> str:
         if len(rivals := _with(rows, verdict))
     ]
     if len(rest := _with(rows, UNCLEAR)):
-        others = series(shortened(method_names(comparison, rest), 48), 8, joint="or")
+        others = series(shortened(method_names(comparison, rest), 48), joint="or")
+        others = others if len(rest) <= 3 else f"any of the other {len(rest)} methods tested"
         claims.append(f"is not shown to differ from {others}")
     metric = metric_name(comparison.metric)
     return f"On {metric}, at the 5% level, {_reference(comparison)} {'; it '.join(claims)}."
@@ -177,7 +179,26 @@ def _controls(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> s
                 claims.append(f"does {verdict} than {name}{judges}")
     if unclear:
         claims.append(f"is not shown to do better or worse than {series(unclear, joint='or')}")
-    return f"{_reference(comparison)} {', and '.join(claims)}{scope}." if claims else ""
+    opening = f"{scope.strip().capitalize()}, " if scope else ""
+    return f"{opening}{_reference(comparison)} {', and '.join(claims)}." if claims else ""
+
+
+def _ablation(comparison: "Comparison", verdicts: pd.DataFrame) -> str:
+    """Only the reference's ablations are tested against the whole that they came from."""
+    own = comparison.methods[comparison.methods["ablation_of"] == comparison.reference]
+    rows = verdicts[["method", "verdict"]].merge(own[["method", "dropped"]])
+    # Under several models, a step has a verdict only if they agree.
+    by_step = rows.groupby("dropped", sort=False)["verdict"]
+    steps = by_step.first().where(by_step.nunique() == 1, UNCLEAR)
+    effects = {BETTER: "is shown to hurt", WORSE: "is shown to help"}
+    effects[UNCLEAR] = "is not shown to matter" + " under every model" * (
+        len(comparison.models) > 1
+    )
+    return " ".join(
+        f"Dropping {series(dropped, 8, joint='or')} {effect}."
+        for verdict, effect in effects.items()
+        if len(dropped := steps.index[steps == verdict])
+    )
 
 
 def _optimism(comparison: "Comparison") -> str:
@@ -195,7 +216,7 @@ def _optimism(comparison: "Comparison") -> str:
     )
 
 
-def _cards(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> list[Card]:
+def _cards(comparison: "Comparison", verdicts: pd.DataFrame) -> list[Card]:
     cards, metric, name = [], comparison.metric, shortened([_reference(comparison)], 24)[0]
     own = _honest(comparison).query("method == @comparison.reference")
     ranks = comparison.ranks[comparison.ranks["method"] == comparison.reference]
@@ -215,9 +236,14 @@ def _cards(comparison: "Comparison", verdicts: pd.DataFrame, scope: str) -> list
         label = f"{metric_title(metric)} of {name}, nested"
         cards.append(Card(label, f"{lowest}\N{EN DASH}{highest}", f"over {len(own)} models"))
     if len(verdicts):
-        labels = {BETTER: f"{name} does better", UNCLEAR: "Neither is shown"}
+        labels = {
+            BETTER: f"{name} does better",
+            UNCLEAR: "No overall difference shown"
+            if len(comparison.datasets) > 1
+            else "No difference shown",
+        }
         labels[WORSE] = f"{name} does worse"
-        detail = f"of {count(len(verdicts), 'comparison')}{scope}"
+        detail = f"of {count(len(verdicts), 'comparison')}"
         cards += [Card(label, str(len(_with(verdicts, v))), detail) for v, label in labels.items()]
     return cards
 
@@ -237,10 +263,11 @@ def _cautions(comparison: "Comparison") -> list[str]:
             "A fixed panel is not chosen inside the folds, so its figure is optimistic if it was "
             f"first chosen on these samples: {_names(comparison, fixed)}."
         )
-    if 1 < (n := len(comparison.datasets)) < _ENOUGH_PAIRS:
+    if 1 < (n := len(comparison.datasets)) < _ENOUGH_DATASETS:
         cautions.append(f"With only {n} {unit(comparison)}s, tests across them can detect little.")
-    runs = comparison.settings.get("repeats", _ENOUGH_PAIRS)
-    if comparison.kind == "function" and runs < _ENOUGH_PAIRS:
+    runs, n_tests = comparison.settings["repeats"], len(methods) - 1
+    # The least p of Wilcoxon's test, after Holm's correction.
+    if comparison.kind == "function" and n_tests * 0.5 ** (runs - 1) >= LEVEL:
         cautions.append(f"With only {count(runs, 'run')}, no test within a problem can reach 5%.")
     if len(comparison.models) > 1:
         cautions.append("Tests are corrected for the number of methods, but not of models.")

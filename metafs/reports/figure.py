@@ -59,7 +59,8 @@ def _cropped(figure: matplotlib.figure.Figure) -> str:
     figure.set_dpi(72)
     FigureCanvasSVG(figure)
     # Measuring here spares savefig a trial drawing.
-    box = figure.get_tightbbox(RendererSVG(0, 0, StringIO())).padded(0.06)
+    ruler = RendererSVG(0, 0, StringIO())  # type: ignore[no-untyped-call]
+    box = figure.get_tightbbox(ruler).padded(0.06)
     text = StringIO()
     figure.savefig(text, format="svg", bbox_inches=box, dpi=150, metadata=_NO_METADATA)
     return text.getvalue()

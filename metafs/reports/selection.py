@@ -122,7 +122,7 @@ def _performance(assessment: Assessment) -> Section:
 
 
 def _choice(selector: FeatureSelector, assessment: Assessment | None) -> Section:
-    figures = []
+    figures: list[Figure] = []
     caption = (
         "The search's best panels at each size, scored on the samples that it searched with. "
         "This is no estimate of performance."
@@ -166,6 +166,6 @@ def _methods(
     if command:
         blocks.append(Code(command))
     if data.summary.source:
-        blocks.append(Folded("How the data were read", [Code(str(data.summary))]))
+        blocks.append(Folded("How the data were read", [Code(str(data.summary))], open=True))
     blocks.append(Folded("The recipe in full", [Code(selector.recipe_.to_toml())]))
     return Section("Methods", blocks)

@@ -18,6 +18,7 @@ from metafs.plots.metrics import (
 )
 from metafs.plots.text import shortened
 from metafs.reports.page import Answer, Card, series
+from metafs.selection.limits import required_columns
 from metafs.selection.selector import FeatureSelector
 
 _SMALL_CLASS = 10
@@ -31,7 +32,7 @@ def answer(selector: FeatureSelector, assessment: Assessment | None, data: Datas
         return Answer(
             f"{_panel(selector)} was chosen, but not assessed",
             {"Performance": "Unknown: measuring it takes nested cross-validation."},
-            _cautions(None, data),
+            _cautions(selector, None, data),
             [panel],
         )
     metric = assessment.headline
@@ -46,7 +47,7 @@ def answer(selector: FeatureSelector, assessment: Assessment | None, data: Datas
     return Answer(
         _headline(selector, assessment, data, shown),
         {topic: text for topic, text in findings.items() if text},
-        _cautions(assessment, data),
+        _cautions(selector, assessment, data),
         [
             _card(assessment, metric, f"{metric_title(metric)} on unseen samples"),
             *(_card(assessment, other, metric_title(other)) for other in others),
@@ -54,6 +55,12 @@ def answer(selector: FeatureSelector, assessment: Assessment | None, data: Datas
         ],
         supported=shown is not None,
     )
+
+
+def required_names(selector: FeatureSelector, data: Dataset) -> list[str]:
+    known = getattr(selector, "feature_names_in_", None)
+    columns = required_columns(selector.always_include, known, selector.n_features_in_)
+    return shortened(data.feature_names[columns], 40)
 
 
 def _metric_that_beats_guessing(assessment: Assessment) -> str | None:
@@ -165,8 +172,13 @@ def _stability(selector: FeatureSelector, assessment: Assessment) -> str:
     )
 
 
-def _cautions(assessment: Assessment | None, data: Dataset) -> list[str]:
+def _cautions(selector: FeatureSelector, assessment: Assessment | None, data: Dataset) -> list[str]:
     cautions = [data.summary.batch["description"]] if data.summary.batch else []
+    if assessment is not None and (required := required_names(selector, data)):
+        cautions.append(
+            f"Included by request in every fold: {series(required)}. If that request came from "
+            "looking at these samples, the figures are optimistic."
+        )
     if assessment is None or (classes := assessment.per_class) is None:
         return cautions
     classes = classes.set_axis(shortened(classes.index, 40))

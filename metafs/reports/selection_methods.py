@@ -10,6 +10,7 @@ from metafs.data.wording import count
 from metafs.recipes.recipe import Recipe
 from metafs.reports.page import series
 from metafs.reports.provenance import described, software, versions
+from metafs.reports.selection_answer import required_names
 from metafs.selection.panel_model import is_spec
 from metafs.selection.selector import FeatureSelector
 
@@ -17,7 +18,7 @@ from metafs.selection.selector import FeatureSelector
 def methods_paragraph(
     selector: FeatureSelector, assessment: Assessment | None, data: Dataset
 ) -> list[str]:
-    sentences = [_selection(selector, data), *_limits(selector), _model(selector)]
+    sentences = [_selection(selector, data), *_limits(selector, data), _model(selector)]
     seed = selector.random_state
     seeds = f"Selection used seed {seed}" if isinstance(seed, Integral) else "Selection had no seed"
     if assessment is not None:
@@ -42,14 +43,14 @@ def _selection(selector: FeatureSelector, data: Dataset) -> str:
     )
 
 
-def _limits(selector: FeatureSelector) -> list[str]:
+def _limits(selector: FeatureSelector, data: Dataset) -> list[str]:
     limits = []
     if selector.n_features != "auto":
         limits.append(f"a size of {selector.n_features}")
     if selector.max_features is not None:
         limits.append(f"at most {count(selector.max_features, 'feature')}")
-    if selector.always_include is not None:
-        limits.append(f"the inclusion of {selector.always_include}")
+    if required := required_names(selector, data):
+        limits.append(f"the inclusion of {series(required, 20)}")
     if selector.scoring is not None:
         limits.append(f"scoring by {getattr(selector.scoring, '__name__', selector.scoring)}")
     return [f"Set beforehand: {series(limits)}."] if limits else []

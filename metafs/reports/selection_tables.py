@@ -104,6 +104,7 @@ def metrics(assessment: Assessment) -> Table:
 
 def classes(per_class: pd.DataFrame) -> Table:
     ends = zip(per_class["recall_low"], per_class["recall_high"], strict=True)
+    rates = ("specificity", "precision", "f1", "auc")
     return Table(
         "Class by class",
         {
@@ -114,10 +115,7 @@ def classes(per_class: pd.DataFrame) -> Table:
                 for share in per_class["recall"]
             ],
             "95% interval": [written_range("recall", *interval) for interval in ends],
-        }
-        | {
-            metric_title(name): [written(name, value) for value in per_class[name]]
-            for name in ("specificity", "precision", "f1", "auc")
+            **{metric_title(name): [written(name, v) for v in per_class[name]] for name in rates},
         },
         note="Sensitivity is the share of a class's samples that were found; specificity, the "
         "share of other samples not mistaken for it; precision, the share of its calls that held.",

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import NamedTuple
 
-from metafs.plots.text import latex
+from metafs.plots.text import latex, shortened
+
+# In LaTeX, where one long name would shrink the whole table.
+_LONGEST_NAME = 56
 
 
 class Cell(NamedTuple):
@@ -39,22 +43,32 @@ class Table:
     def to_latex(self) -> str:
         """A float that shrinks to the line's width if it must."""
         alignment = "".join("l" if n in self.words else "r" for n in range(len(self.columns)))
+        header = map(_stacked, shortened(self.header, _LONGEST_NAME), alignment)
+        names = shortened((row[0].text for row in self.rows), _LONGEST_NAME)
+        rows = [[Cell(name), *row[1:]] for name, row in zip(names, self.rows, strict=True)]
         lines = [
             r"% Needs \usepackage{booktabs,graphicx}; non-Latin names need a Unicode engine.",
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{latex(f'{self.caption}. {self.note}'.strip())}}}",
+            rf"\caption{{{latex(self.caption)}}}\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            " & ".join(map(latex, self.header)) + r" \\",
+            " & ".join(header) + r" \\",
             r"\midrule{}%",
-            *(" & ".join(map(_latex_cell, row)) + r" \\" for row in self.rows),
+            *(" & ".join(map(_latex_cell, row)) + r" \\" for row in rows),
             r"\bottomrule",
             r"\end{tabular}}",
+            rf"\par\smallskip\raggedright\footnotesize {latex(self.note)}",
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
+
+
+def _stacked(heading: str, side: str) -> str:
+    lines = list(map(latex, wrap(heading, 12, break_long_words=False)))
+    stack = r"\\".join(lines)
+    return rf"\shortstack[{side}]{{{stack}}}" if len(lines) > 1 else stack
 
 
 def _latex_cell(cell: Cell) -> str:

@@ -30,6 +30,21 @@ def test_it_claims_only_the_differences_that_the_tests_find(study):
     assert answer(uncorrected).headline == "No method is shown to be better or worse than tlbo"
 
 
+def test_an_ablation_is_read_from_the_whole_methods_side(study):
+    comparison = study("one data set").comparison
+    methods = comparison.methods.set_index("method")
+    methods.loc[["useless", "ga"], ["ablation_of", "dropped"]] = [["tlbo", "a"], ["tlbo", "b"]]
+    found = answer(replace(comparison, methods=methods.reset_index())).findings["Ablation"]
+    assert found == "Dropping a is shown to hurt. Dropping b is not shown to matter."
+
+
+@pytest.mark.parametrize(("runs", "warned"), [(6, True), (7, False)])
+def test_too_few_runs_for_any_verdict_are_declared(study, runs, warned):
+    comparison = study("functions").comparison
+    found = answer(replace(comparison, settings=comparison.settings | {"repeats": runs}))
+    assert any("no test within a problem" in caution for caution in found.cautions) == warned
+
+
 def test_lower_is_better_for_errors(study):
     comparison = study("two models").comparison
     assert (comparison.tests["difference"] > 0).all()

@@ -120,6 +120,15 @@ def test_boxes_hold_the_quartiles_of_the_nested_folds(study, ax):
     assert ends == pytest.approx(list(scores.quantile([0.25, 0.75])))
 
 
+def test_contributions_are_shares_of_one_search(study, ax):
+    comparison = study("one data set").comparison
+    steps = comparison.contributions.query("protocol == 'nested' and step != 'initial'")
+    gains = steps[steps["method"] == "tlbo"].set_index("step")["gain"]
+    bars = plots.plot_method_contributions(comparison, ax).containers[1]
+    assert texts(ax.get_yticklabels())[:3] == ["", *gains.index]
+    assert list(bars.datavalues[:2]) == pytest.approx(list((gains / gains.sum()).fillna(0)))
+
+
 def test_cliques():
     # Sahu et al.'s mean ranks: only the last two are apart from the first.
     assert cliques(np.array([1, 3, 3.5, 3.5, 4.5, 5.5]), 3.078) == [(0, 3), (1, 5)]

@@ -109,6 +109,13 @@ def test_cautions_name_weak_classes_and_batches(selection):
     assert cautions[2] == "Most samples were missed in healthy (25.0% found)."
 
 
+def test_features_included_by_request_are_declared(selection, words):
+    assert "Included by request in every fold: <script>" in words(
+        selection("eleven odd classes").html
+    )
+    assert "Included by request" not in selection("two classes").html
+
+
 def test_regression(selection, words):
     case = selection("regression")
     text = words(case.html)
