@@ -53,7 +53,7 @@ def test_round_trip(seed, tmp_path, monkeypatch):
 def test_cells_agree_with_the_csv_module(monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 8)
     rng = random.Random(0)
-    pieces = ["a", "b", "é", ",", ",", '"', '"', "\n", " ", '"a"', ',"b",']
+    pieces = ["a", "b", "é", ",", ",", '"', '"', "\n", " a", '"a"', ',"b",']
     for _ in range(1500):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 14))) + "\n"
         lines = Text(io.StringIO(text), text.count("\n") + 1)

@@ -58,6 +58,7 @@ FORMS = {
     "total": lambda t: t + "Total" + ",1.5" * t.split("\n")[0].count(",") + "\n",
     "minus sign": lambda t: t.replace(",-", ",\N{MINUS SIGN}"),
     "quoted words": quote_words,
+    "padded quotes": lambda t: quote_words(t).replace(",", " , ").replace("\n", " \n"),
     "R write.table": lambda t: quote_words(t).split(",", 1)[1].replace(",", " "),
     "R short header": lambda t: t.split(",", 1)[1].replace(",", "\t"),
     "blank corner": lambda t: "," + t.split(",", 1)[1],

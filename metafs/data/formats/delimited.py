@@ -166,7 +166,8 @@ class _Reader:
         spaced = self.separator == " "
         if '"' not in line or (line[0] == "#" and (spaced or self.separator not in line)):
             return _UNIT.join(line.split() if spaced else line[:-1].split(self.separator)) + "\n"
-        lines = chain([line.strip() if spaced else line], following)
+        padding = f'" +(?=[{re.escape(self.separator)}\n])'
+        lines = chain([line.strip() if spaced else re.sub(padding, '"', line)], following)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             cells = next(reader)
