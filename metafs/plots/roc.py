@@ -72,7 +72,7 @@ def _target_class(performance: Performance) -> Any:
 
 
 def _roc_axes(ax: Axes | None, of_one_curve: Performance | None) -> Axes:
-    ax = style.axes(ax, 5.0, 4.3, grid="both")
+    ax = style.axes(ax, 5.0, 4.0, grid="both")
     ax.plot([0, 1], [0, 1], color=style.PALE, linewidth=1, linestyle=":")
     ax.set(xlim=(-0.02, 1), ylim=(0, 1.02))
     title = "Sensitivity"
@@ -100,12 +100,9 @@ def _entry(name: str, auc: float) -> str:
 
 
 def _legend(ax: Axes) -> None:
-    ax.legend(
-        loc="lower right",
-        title="Area under the curve",
-        alignment="left",
-        fontsize="small",
-        title_fontsize="small",
-        labelspacing=0.3,
-        edgecolor="none",
-    )
+    """A long one would hide curves in the corner."""
+    title: dict[str, Any] = {"title": "Area under the curve", "title_fontsize": "small"}
+    if len(ax.get_legend_handles_labels()[0]) > 3:
+        style.legend_below(ax, **title)
+    else:
+        ax.legend(loc="lower right", alignment="left", fontsize="small", edgecolor="none", **title)

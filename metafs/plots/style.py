@@ -19,7 +19,7 @@ _COLOURS = (
     *("#5b3fa0", "#a3262a", "#14636b", "#8c5a2b", "#86b832", "#22252a"),
 )
 _LINES = ("-", "--", "-.", ":")
-_MARKERS = "os^Dv<>ph"
+_MARKERS = "os^DvP<X>*"
 MOST_NAMED = len(_COLOURS)
 WIDTH, HEIGHT = 5.6, 3.5
 

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
@@ -93,8 +92,8 @@ def _panel(selector: FeatureSelector, assessment: Assessment | None, data: Datas
 def _performance(assessment: Assessment) -> Section:
     figures = []
 
-    def add(title: str, caption: str, plot: Any) -> None:
-        figures.append(Figure(title, caption, partial(plot, assessment)))
+    def add(title: str, caption: str, plot: Any, wide: bool = False) -> None:
+        figures.append(Figure(title, caption, partial(plot, assessment), wide))
 
     if assessment.classes is None:
         add("Predictions", "A perfect one lies on the dashed line.", plots.plot_predictions)
@@ -107,7 +106,7 @@ def _performance(assessment: Assessment) -> Section:
         caption = "Samples on the diagonal were called correctly. Shading is the share of the row."
         if assessment.n_repeats > 1:
             caption += f" Counts are summed over {assessment.n_repeats} repeats."
-        add("Confusion matrix", caption, plots.plot_confusion)
+        add("Confusion matrix", caption, plots.plot_confusion, len(assessment.classes) > 15)
     if assessment.permutation is not None:
         add("Permutation test", "The whole procedure, on shuffled labels.", plots.plot_permutation)
     blocks: list[Block] = [
@@ -150,7 +149,7 @@ def _choice(selector: FeatureSelector, assessment: Assessment | None) -> Section
         frequency = partial(plots.plot_frequency, assessment, selector=selector)
         figures.append(Figure("Selection frequency", caption, frequency))
         blocks.append(Folded("The folds, one by one", [tables.folds(assessment)]))
-    if np.any(selector.result_.contributions().index != "initial"):
+    if len(set(selector.history_.select("step")) - {"initial"}) > 1:
         caption = (
             "What each step of the final search spent and gained. Early gains come cheaply, "
             "which favours the steps that run first."
