@@ -13,7 +13,6 @@ from metafs.scoring.store import fingerprint
 from metafs.selection.limits import required_columns
 from metafs.selection.panel_model import is_spec
 from metafs.selection.selector import FeatureSelector
-from metafs.specs import build
 from metafs.studies.datasets import StudyData
 from metafs.studies.finders import (
     Finder,
@@ -22,7 +21,7 @@ from metafs.studies.finders import (
     RecipeSearch,
     RivalSelector,
 )
-from metafs.studies.keys import recipe_identity
+from metafs.studies.keys import pipeline_parts, recipe_identity
 from metafs.studies.methods import Method, size_parameter
 from metafs.studies.records import MethodFacts
 from metafs.studies.study import Study
@@ -30,7 +29,7 @@ from metafs.studies.study import Study
 _SLOTS = tuple(Selection.model_fields)
 _BUDGET = ("max_evaluations", "stop")
 _OPTIONS = {"inner_folds": "cv"} | {
-    key: key for key in ("scoring", "n_features", "max_features", "always_include")
+    key: key for key in ("scoring", "n_features", "max_features", "always_include", "callbacks")
 }
 # All that reaches a scikit-learn selector.
 _RIVAL_SETTINGS = ("prefilter", "scaler", "n_features", "always_include")
@@ -78,8 +77,8 @@ def enter_data(method: Method, study: Study, data: StudyData) -> Entrant:
         columns = _fixed_columns(method, data)
         return Entrant(FixedPanel(columns), fingerprint(columns))
     common, samples = common_settings(study, data), data.samples
-    base = pipeline(Method("", recipe=method.recipe, own_settings=False), common, samples)
-    selector = pipeline(method, common, samples)
+    base = _selector(Method("", recipe=method.recipe, own_settings=False), common, samples)
+    selector = _selector(method, common, samples)
     recipe, options = selector.resolved_recipe(), _options(selector)
     compared = list(dict.fromkeys([*common, "stop", *_OPTIONS]))
     overrides = _differing(
@@ -95,11 +94,13 @@ def enter_data(method: Method, study: Study, data: StudyData) -> Entrant:
         rival.set_params(**{size: selector.n_features})
     elif selector.n_features != "auto":
         overrides += ("n_features",)
-    overrides += ("objective", *["max_features"][: selector.max_features is not None])
+    if selector.max_features is not None:
+        overrides += ("max_features",)
+    overrides += ("objective",)
     return Entrant(RivalSelector(selector, rival), fingerprint((identity, rival)), overrides)
 
 
-def pipeline(method: Method, common: dict[str, Any], samples: Samples) -> FeatureSelector:
+def _selector(method: Method, common: dict[str, Any], samples: Samples) -> FeatureSelector:
     settings = common | method.settings
     options = {name: settings[key] for key, name in _OPTIONS.items() if key in settings}
     if "always_include" in options:
@@ -156,12 +157,7 @@ def _options(selector: FeatureSelector) -> dict[str, Any]:
 
 
 def _values(recipe: Recipe) -> dict[str, Any]:
-    """As components, so that two spellings of one setting are equal."""
-    values = {key: getattr(recipe, key) for key in (*_BUDGET, "population")}
-    for slot, spec in recipe.selection:
-        kind = "filter" if slot == "prefilter" else slot
-        values[slot] = None if spec == "none" else build(spec, kind)
-    return values
+    return {key: getattr(recipe, key) for key in (*_BUDGET, "population")} | pipeline_parts(recipe)
 
 
 def _differing(keys: list[str], one: dict[str, Any], other: dict[str, Any]) -> tuple[str, ...]:

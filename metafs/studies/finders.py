@@ -56,20 +56,20 @@ class RecipeSearch:
         choice = build(job.recipe.selection.sizer, "sizer").choose(job)
         return Finding(
             columns=np.sort(choice.columns).tolist(),
-            search_score=job.objective.score(job, job.mask(choice.columns)),
+            search_score=choice.score,
             **_account([found.result for found in choice.searches]),
         )
 
 
 @dataclass(frozen=True)
 class RivalSelector:
-    """A scikit-learn selector, which gets the columns that `pipeline` would search, as scaled."""
+    """A scikit-learn selector, which gets the columns that `selector` would search, as scaled."""
 
-    pipeline: FeatureSelector
+    selector: FeatureSelector
     rival: Any
 
     def find(self, fold: Fold) -> Finding:
-        job = job_for(self.pipeline, fold)
+        job = job_for(self.selector, fold)
         order = np.argsort(job.columns)
         pool, table = job.columns[order], job.scaled.X[:, order]
         if isinstance(fold.samples.X, pd.DataFrame):
@@ -96,7 +96,7 @@ def job_for(selector: FeatureSelector, fold: Fold) -> Job:
     samples, rows = fold.samples, fold.rows
     selector = clone(selector).set_params(task=samples.task, random_state=fold.seed, n_jobs=1)
     table = samples.table(rows)
-    job = selector._job(
+    job = selector.job(
         table.to_numpy() if isinstance(table, pd.DataFrame) else table,
         samples.y[rows],
         None if samples.groups is None else samples.groups[rows],

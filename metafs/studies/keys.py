@@ -23,11 +23,18 @@ def key_of(*parts: Any) -> str:
 
 def recipe_identity(recipe: Recipe, slots: bool = True) -> tuple[str, list[type]]:
     """For `fingerprint`, which reads the source of each class. `slots` counts the pipeline in."""
-    table = recipe.to_dict() | {"description": ""}
+    table: dict[str, Any] = recipe.to_dict() | {"description": ""}
+    selection = table.pop("selection")
     steps = [step for root in recipe.plan() for step in root.walk()]
     components = [part for step in steps for part in (step.component, step.encoding)]
-    selection = table.pop("selection")
-    for slot, spec in selection.items() if slots else ():
-        if spec != "none":
-            components.append(build(spec, "filter" if slot == "prefilter" else slot))
+    if slots:
+        components += [part for part in pipeline_parts(recipe).values() if part is not None]
     return key_of(table, slots and selection), [type(component) for component in components]
+
+
+def pipeline_parts(recipe: Recipe) -> dict[str, Any]:
+    """As components, so that two spellings of one setting are equal."""
+    return {
+        slot: None if spec == "none" else build(spec, "filter" if slot == "prefilter" else slot)
+        for slot, spec in recipe.selection
+    }

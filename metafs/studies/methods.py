@@ -125,9 +125,9 @@ def _from_selector(entry: _Entry) -> Method:
         given = sklearn_selector(entry.selector) if is_spec(entry.selector) else entry.selector
         rival = split_selector(given)[0]
         name = type(rival).__name__
-    if isinstance(size := rival.get_params().get(size_parameter(rival)), int) and (
-        not is_spec(entry.selector) or size_parameter(rival) in as_table(entry.selector)
-    ):
+    # A size that was asked for is the method's own; scikit-learn's default yields to the study's.
+    asked = as_table(entry.selector) if is_spec(entry.selector) else rival.get_params()
+    if isinstance(size := asked.get(size_parameter(rival) or ""), int):
         settings.setdefault("n_features", size)
     return Method(name, f"The selector {name}", rival=rival, settings=settings)
 
@@ -148,7 +148,7 @@ def _keys_of(selector: FeatureSelector) -> dict[str, Any]:
         **{key: value for key, value in automatic.items() if value != "auto"},
         **{
             key: getattr(selector, key)
-            for key in ("max_features", "always_include", "scoring", "max_evaluations")
+            for key in ("max_features", "always_include", "scoring", "max_evaluations", "callbacks")
         },
     }
 
@@ -159,16 +159,17 @@ def _ablations(name: str, methods: list[Method]) -> Iterator[Method]:
         raise unknown("recipe method to ablate", name, recipes)
     whole = recipes[name]
     assert whole.recipe is not None
-    variants = whole.recipe.with_parameters(**whole.parameters).ablations()
+    # A step's parameters go into the recipe first, since that step may be the one to go.
+    kept = {
+        key: value
+        for key, value in whole.parameters.items()
+        if key.partition("__")[0] in (*Shared.model_fields, "stop")
+    }
+    of_steps = {key: value for key, value in whole.parameters.items() if key not in kept}
+    variants = whole.recipe.with_parameters(**of_steps).ablations()
     if not variants:
         raise InputError(f"{name!r} has a single step, so there is none to drop.")
     for step, recipe in variants.items():
-        # The steps' parameters are in the recipe by now, and one of those steps is gone.
-        kept = {
-            key: value
-            for key, value in whole.parameters.items()
-            if key.partition("__")[0] in (*Shared.model_fields, "stop")
-        }
         yield replace(
             whole,
             name=f"{name} without {step}",

@@ -14,7 +14,7 @@ from metafs.recipes.tree import located
 from metafs.scoring.store import fingerprint
 from metafs.studies.datasets import StudyData, read_data
 from metafs.studies.fairness import Entrant, common_settings, enter_data, enter_function, facts
-from metafs.studies.finders import FixedPanel, Fold, RecipeSearch, job_for
+from metafs.studies.finders import FixedPanel, Fold, RecipeSearch, RivalSelector, job_for
 from metafs.studies.functions import read_problem
 from metafs.studies.judges import Judge, read_judges
 from metafs.studies.keys import key_of, versions
@@ -96,13 +96,17 @@ def _data_arena(study: Study, data: StudyData, methods: list[Method], repeats: i
     samples, entrants = data.samples, {}
     with located(f"Data set {data.name!r}"):
         rounds = _rounds(study, data.name, samples, repeats)
-    first = next(iter(rounds.values()))
-    for place, method in enumerate(methods):
+    first, checked = next(iter(rounds.values())), False
+    for method in methods:
         with located(f"Method {method.name!r} on {data.name!r}"):
             entrant = entrants[method.name] = enter_data(method, study, data)
-            if isinstance(entrant.finder, RecipeSearch) and (entrant.overrides or not place):
+            finder = entrant.finder
+            if isinstance(finder, RecipeSearch | RivalSelector) and (
+                entrant.overrides or not checked
+            ):
                 # A job checks its settings as it is made, and does no work until asked.
-                job_for(entrant.finder.selector, Fold(samples, first.rows, first.seed, first.key))
+                job_for(finder.selector, Fold(samples, first.rows, first.seed, first.key))
+                checked |= not entrant.overrides
     rows = Rows.of(samples, data.positive)
     subject = Subject(name=data.name, n_features=len(rows.feature_names), rows=rows)
     return _Arena(subject, samples, entrants, rounds)

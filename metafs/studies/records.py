@@ -106,7 +106,7 @@ class Rows(Record):
         classes, units = None if self.classes is None else np.array(self.classes), self.units
         return Samples(
             X=None,
-            y=np.array(self.y) if classes is None else classes[self.y],
+            y=np.array(self.y) if classes is None else classes[np.array(self.y)],
             task=self.task,
             classes=classes,
             groups=np.array(units) if self.grouped else None,

@@ -51,7 +51,8 @@ def run_plan(
 ) -> Comparison:
     if scheduler is not None:
         require_extra("dask", "distributed", "A scheduler")
-    folder, n_cores, errors = StudyFolder(out), usable_jobs(n_jobs), {}
+    folder, n_cores = StudyFolder(out), usable_jobs(n_jobs)
+    errors: dict[str, str] = {}
     report = progress or (lambda done, total: None)
     with folder.claimed():
         folder.put_manifest(plan.manifest)

@@ -18,10 +18,10 @@ def within_datasets(summary: pd.DataFrame, results: pd.DataFrame, reference: str
         test_share = runs["n_test"].mean() / runs["n_train"].mean()
         family = []
         for method in runs["method"].unique() if reference in scores else ():
-            pairs = scores[[reference, method]].dropna().to_numpy().T
-            if method != reference and pairs.size:
+            ours, theirs = scores[[reference, method]].dropna().to_numpy().T
+            if method != reference and ours.size:
                 names = {"dataset": dataset, "model": model, "method": method}
-                family.append(names | {"reference": reference} | _paired(*pairs, test_share))
+                family.append(names | {"reference": reference} | _paired(ours, theirs, test_share))
         rows += _with_holm(family, p_value="p_holm")
     return rows
 

@@ -1,6 +1,6 @@
 """A study as data: the keys of its file, checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
@@ -44,11 +44,19 @@ class Shared(Section):
     model: Any = None
     objective: str | dict[str, Any] | None = None
     sizer: str | dict[str, Any] | None = None
-    inner_folds: Annotated[int, Field(ge=2)] | None = None
+    inner_folds: Any = None
     scoring: Any = None
     n_features: PositiveInt | None = None
     max_features: PositiveInt | None = None
     always_include: Any = None
+    callbacks: list[Callable[..., Any]] | Callable[..., Any] | None = None
+
+    @field_validator("inner_folds")
+    @classmethod
+    def _suits_any_rows(cls, value: Any) -> Any:
+        if not (isinstance(value, int | None) or hasattr(value, "get_n_splits")):
+            raise ValueError("Give a number of folds, or a splitter")
+        return value
 
     def shared(self) -> dict[str, Any]:
         """The settings that were given."""
@@ -75,7 +83,8 @@ class Study(Shared):
     @field_validator("data", "problems", "methods", "models", "controls", "ablate", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
+        is_x_and_y = isinstance(value, tuple) and any(hasattr(part, "shape") for part in value)
+        return value if isinstance(value, list | tuple) and not is_x_and_y else [value]
 
 
 def read_study(source: StudyLike, changes: Mapping[str, Any]) -> tuple[Study, Path]:

@@ -33,6 +33,6 @@ def test_one_run_of_the_microarray_study_is_the_first_of_two(data_dir):
         make_plan(*read_study("btlbo-co-article", {"repeats": n}), data_dir / "microarray").manifest
         for n in (1, 2)
     )
-    assert len(one.units) == 6 * (8 * 10 + 7)
+    assert len(one.units) == 6 * (10 * 10 + 9)
     assert two.units[: len(one.units)] == one.units
     assert not any(method.overrides for method in one.methods)

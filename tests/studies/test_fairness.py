@@ -89,6 +89,7 @@ def test_every_override_is_labelled(small):
         "parameter": {"recipe": "ga", "parameters": {"objective__size_weight": 0.2}},
         "kept": {"recipe": {"extends": "ga", "max_evaluations": 30}, "own_settings": True},
         "object": {"selector": metafs.FeatureSelector("ga", GaussianNB(), 3, max_evaluations=20)},
+        "splitter": {"selector": metafs.FeatureSelector("ga", cv=StratifiedKFold(2))},
         "filter": {"filter": "mrmr", "n_features": 2, "prefilter": "none"},
         "pipeline": {"selector": pipeline},
         "panel": {"panel": {"data-1": [0]}},
@@ -102,6 +103,7 @@ def test_every_override_is_labelled(small):
         "parameter": "parameter [own objective]",
         "kept": "kept [own max_evaluations, model]",
         "object": "object [own max_evaluations, scaler, model, n_features]",
+        "splitter": "splitter [own inner_folds]",
         "filter": "filter [own prefilter, n_features, objective]",
         "pipeline": "pipeline [own objective]",
         "panel": "panel [fixed panel]",
@@ -127,7 +129,9 @@ def test_a_whole_pipeline_keeps_its_objective_and_is_labelled(small):
 
 
 def test_an_ablation_drops_each_step(small):
-    comparison = small(methods=["tlbo"], ablate="tlbo", controls=[])
+    tlbo = {"recipe": "tlbo", "parameters": {"objective__size_weight": 0.1}}
+    comparison = small(methods=[tlbo], ablate="tlbo", controls=[])
+    assert set(comparison.methods.overrides) == {"objective"}
     steps = comparison.contributions.groupby("method").step.agg(set)
     assert steps["tlbo without tlbo.teacher"] == {"initial", "tlbo.learner"}
     assert comparison.methods.dropped.tolist() == ["", "tlbo.teacher", "tlbo.learner"]

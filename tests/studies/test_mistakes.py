@@ -44,6 +44,8 @@ from metafs import InputError, errors
         ({"data": ["wdbc", (np.eye(9), np.arange(9) / 7)]}, "separate studies"),
         ({"data": ["absent"]}, "--data DIR"),
         ({"data": [], "problems": ["sphere"]}, "applies to data"),
+        ({"methods": [{"panel": [1]}], "inner_folds": 1}, "at least 2 folds"),
+        ({"inner_folds": "five"}, "or a splitter"),
         ({"n_jobs": 0}, "n_jobs"),
     ],
 )

@@ -5,7 +5,7 @@ from scipy import stats
 from metafs import InputError, statistics
 
 # Rank rows with the mean ranks that Sahu et al. print.
-RANKS = [list(map(int, row)) for row in "654321 654321 653421 653421 623541 354261".split()]
+RANKS = [list(map(int, str(row))) for row in (654321, 654321, 653421, 653421, 623541, 354261)]
 
 
 def test_the_published_friedman_example():

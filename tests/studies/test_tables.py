@@ -22,7 +22,7 @@ def test_the_tests_follow_from_the_results(small):
 
 def test_sparse_data_gives_the_results_of_dense(small, table, same):
     X, y = np.maximum(table[0], 0), table[1]
-    same(small(data=[(sparse.csr_array(X), y)]), small(data=[(X, y)]))
+    same(small(data=[(sparse.csr_array(X), y)]), small(data=(X, y)))
 
 
 def test_function_problems():
