@@ -1,8 +1,8 @@
-"""Our algorithms beside mealpy's, by the cost that they reach at equal evaluations.
+"""Our algorithms beside mealpy's and pymoo's, by the cost that they reach at equal evaluations.
 
     METAFS_PEERS=PEERS python benchmarks/optimisers.py
 
-PEERS/mealpy is a virtual environment with mealpy. Each figure is the median over 20 seeds of the
+PEERS/mealpy is a virtual environment with both. Each figure is the median over 20 seeds of the
 best cost among the first 2,000 evaluations, with 20 members. A seed also draws the optimum.
 """
 
@@ -35,10 +35,15 @@ FUNCTIONS = {
 MASKS = {"mask 10%": 0.1, "mask 50%": 0.5, "mask 90%": 0.9}
 PROBLEMS = [*FUNCTIONS, *MASKS]
 
-# Ours take the peer's parameters and its rule of acceptance, and select bits above 0.5 as it does.
-PRINTED = {"rule": "printed"}
+# Ours take the peer's parameters and its rules for acceptance, for bounds and for selecting bits.
+STRICT = {"accept": "strict"}
+REDRAW = {"use": "threshold", "out_of_range": "redraw"}
 ALGORITHMS = {
-    "TLBO": ("OriginalTLO", {}, {"extends": "tlbo"}),
+    "TLBO": (
+        "OriginalTLO",
+        {},
+        {"extends": "tlbo", "override": {"tlbo.teacher": STRICT, "tlbo.learner": STRICT}},
+    ),
     "EHO": (
         "OriginalEHO",
         {"alpha": 0.5, "beta": 0.1, "n_clans": 4},
@@ -46,7 +51,7 @@ ALGORITHMS = {
             "search": {
                 "use": "cycle",
                 "steps": [
-                    {"use": "eho.clan", **PRINTED},
+                    {"use": "eho.clan", "rule": "printed", **STRICT},
                     {"use": "eho.separate", "accept": "always"},
                 ],
             }
@@ -60,13 +65,28 @@ ALGORITHMS = {
     "PSO": (
         "LDW_PSO",
         {"c1": 2, "c2": 2, "w_min": 0.4, "w_max": 0.9},
-        {"search": {"use": "pso.swarm", "max_velocity": 0.5, "accept": "greedy"}},
+        {
+            "search": {"use": "pso.swarm", "max_velocity": 0.5, **STRICT},
+            "encoding": REDRAW,
+        },
     ),
-    "GWO": ("OriginalGWO", {}, {"search": {"use": "gwo.hunt", "accept": "greedy"}}),
+    "PSO (pymoo)": (
+        "pymoo",
+        {"w": 0.73, "c1": 1.5, "c2": 1.5, "max_velocity_rate": 0.2, "initial_velocity": "zero"},
+        {
+            "search": {
+                "use": "pso.swarm",
+                **dict.fromkeys(["first_inertia", "last_inertia"], 0.73),
+                **dict.fromkeys(["cognitive", "social"], 1.5),
+            },
+            "encoding": REDRAW,
+        },
+    ),
+    "GWO": ("OriginalGWO", {}, {"search": {"use": "gwo.hunt", **STRICT}}),
     "Firefly": (
         "OriginalFFA",
         {"gamma": 0.999, "beta_base": 1, "alpha": 0.5, "alpha_damp": 0.97},
-        {"extends": "firefly"},
+        {"search": {"use": "firefly.attract", **STRICT}},
     ),
     "Jaya": ("OriginalJA", {}, {"search": {"use": "jaya.move", "accept": "always"}}),
 }
@@ -84,25 +104,37 @@ def instance(name, seed):
 
 
 def theirs(algorithm, name, seed):
-    import mealpy
-
     cost, lower, upper = instance(name, seed)
     peer, parameters, _ = ALGORITHMS[algorithm]
-    if algorithm == "GA":
-        parameters = {**parameters, "pm": 1 / len(lower), "mutation_multipoints": True}
     seen = []
-    problem = {
-        "obj_func": lambda x: seen.append(float(cost(x))) or seen[-1],
-        "bounds": mealpy.FloatVar(lower, upper),
-        "log_to": None,
-    }
+    solve = solve_by_pymoo if peer == "pymoo" else solve_by_mealpy
+    solve(peer, parameters, lambda x: seen.append(float(cost(x))) or seen[-1], lower, upper, seed)
+    assert len(seen) >= BUDGET
+    return min(seen[:BUDGET])
+
+
+def solve_by_pymoo(peer, parameters, cost, lower, upper, seed):
+    from pymoo.algorithms.soo.nonconvex.pso import PSO
+    from pymoo.operators.sampling.rnd import FloatRandomSampling
+    from pymoo.optimize import minimize
+    from pymoo.problems.functional import FunctionalProblem
+
+    swarm = PSO(POPULATION, FloatRandomSampling(), adaptive=False, pertube_best=False, **parameters)
+    problem = FunctionalProblem(len(lower), cost, xl=lower, xu=upper)
+    minimize(problem, swarm, ("n_eval", BUDGET), seed=seed)
+
+
+def solve_by_mealpy(peer, parameters, cost, lower, upper, seed):
+    import mealpy
+
+    if peer == "BaseGA":
+        parameters = {**parameters, "pm": 1 / len(lower), "mutation_multipoints": True}
+    problem = {"obj_func": cost, "bounds": mealpy.FloatVar(lower, upper), "log_to": None}
     modules = [mealpy.TLO, mealpy.EHO, mealpy.GA, mealpy.PSO, mealpy.GWO, mealpy.FFA, mealpy.JA]
     optimiser = next(getattr(module, peer) for module in modules if hasattr(module, peer))
     optimiser(epoch=BUDGET // POPULATION, pop_size=POPULATION, **parameters).solve(
         problem, termination={"max_fe": BUDGET + POPULATION}, seed=seed
     )
-    assert len(seen) >= BUDGET
-    return min(seen[:BUDGET])
 
 
 def ours(recipe, name, seed, budget=BUDGET):
@@ -111,36 +143,44 @@ def ours(recipe, name, seed, budget=BUDGET):
     cost, lower, upper = instance(name, seed)
     space = {"n_bits": BITS} if name in MASKS else {"bounds": (lower, upper)}
     problem = metafs.FunctionProblem(cost, **space)
+    if name in FUNCTIONS and "encoding" in recipe:
+        recipe = {**recipe, "encoding": {**recipe["encoding"], "use": "real"}}
     return metafs.minimize(problem, recipe, max_evaluations=budget, random_state=seed).cost
 
 
 def peer_costs():
     python = Path(os.environ.get("METAFS_PEERS", "peers"), "mealpy", "bin", "python")
     if not python.exists():
-        sys.exit("mealpy is not installed.")
+        sys.exit("mealpy and pymoo are not installed.")
     return json.loads(subprocess.check_output([python, "-P", __file__, "--as-peer"]))
 
 
 def main(peer):
-    print(f"| Ours / mealpy's | {' | '.join(PROBLEMS)} |\n|---{'|--:' * len(PROBLEMS)}|")
+    from scipy.stats import mannwhitneyu
+
+    print(f"| Ours / theirs | {' | '.join(PROBLEMS)} |\n|---{'|--:' * len(PROBLEMS)}|")
     misses = []
     for algorithm, (_, _, recipe) in ALGORITHMS.items():
         cells = []
         for name in PROBLEMS:
-            mine = np.median([ours(recipe, name, seed) for seed in SEEDS])
-            other = np.median(peer[algorithm][name])
-            cells.append(
-                f"{mine:,.5g} / {other:,.5g}" if mine >= 100 else f"{mine:.3g} / {other:.3g}"
-            )
+            costs = [ours(recipe, name, seed) for seed in SEEDS], peer[algorithm][name]
+            mine, other = np.median(costs, axis=1)
+            cells.append(" / ".join(f"{float(f'{cost:.3g}'):,g}" for cost in (mine, other)))
             if mine > 1.1 * other:
-                misses.append(f"{algorithm} on {name}")
+                misses.append(f"{algorithm} on {name} (p = {mannwhitneyu(*costs).pvalue:.2g})")
+                cells[-1] = f"**{cells[-1]}**"
         print(f"| {algorithm} | {' | '.join(cells)} |", flush=True)
-    print(f"\nMore than 10% above the peer: {', '.join(misses) or 'none'}.\n")
-    print(f"| Problem | Best peer, {BUDGET:,} | btlbo-co, {BUDGET // 2:,} |\n|---|--:|--:|")
+    print(f"\nOver 10% above the peer, with Mann-Whitney's p: {'; '.join(misses) or 'none'}.\n")
+
+    print(
+        f"| Wrong bits | Best peer at {BUDGET:,} | `btlbo-co` at {BUDGET // 2:,} | With 6 members |"
+    )
+    print("|---|--:|--:|--:|")
     for name in MASKS:
         best, algorithm = min((np.median(costs[name]), key) for key, costs in peer.items())
-        mine = np.median([ours("btlbo-co", name, seed, BUDGET // 2) for seed in SEEDS])
-        print(f"| {name} | {best:g} ({algorithm}) | {mine:g} |")
+        recipes = [{"extends": "btlbo-co", "population": size} for size in (POPULATION, 6)]
+        mine = [np.median([ours(r, name, seed, BUDGET // 2) for seed in SEEDS]) for r in recipes]
+        print(f"| {name} | {best:g} ({algorithm}) | {mine[0]:g} | {mine[1]:g} |")
 
 
 if __name__ == "__main__":

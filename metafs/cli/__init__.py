@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -27,6 +28,8 @@ app.command()(check)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # on Windows, a pipe would lack most characters
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except InputError as error:

@@ -17,7 +17,7 @@ from metafs.kernel.proposal import Proposal
 if TYPE_CHECKING:
     from metafs.kernel.context import Context
 
-Acceptance = Literal["greedy", "always"]
+Acceptance = Literal["greedy", "strict", "always"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,8 @@ class Operator(Component, ABC):
 
     def accepts(self, costs: Floats, parent_costs: Floats, context: Context) -> Bools:
         """Which candidates replace their parents."""
+        if self.accept == "strict":
+            return costs < parent_costs
         return (costs <= parent_costs) | (self.accept == "always")
 
     def survive(

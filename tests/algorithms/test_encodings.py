@@ -75,3 +75,11 @@ def test_top_k_takes_the_highest_and_favours_no_column_in_a_tie():
 def test_top_k_needs_a_size():
     with pytest.raises(metafs.InputError, match="needs a size"):
         metafs.minimize(hidden_mask(), metafs.Recipe(extends="tlbo", encoding="top-k"))
+
+
+def test_out_of_range_coordinates_can_be_redrawn():
+    space = space_of(step("threshold", out_of_range="redraw"), 3)
+    targets = np.tile(np.float32([-1, 0.25, 2]), (2000, 1))
+    moved = space.encoding.move(targets, targets, space, np.random.default_rng(0))
+    assert_allclose(moved.mean(axis=0), [0.5, 0.25, 0.5], atol=0.02)
+    assert_allclose(moved.std(axis=0), [12**-0.5, 0, 12**-0.5], atol=0.02)

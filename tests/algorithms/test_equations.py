@@ -232,3 +232,10 @@ def test_filter_seeds_come_from_the_top_of_the_ranking():
     assert np.flatnonzero(seeds[3]).tolist() == [7, 8]
     assert seeds[2, 5:].sum() == seeds[2].sum() == 2
     assert np.isnan(seeds[:2]).all()
+
+
+@pytest.mark.parametrize(("accept", "taken"), [("strict", 1), ("greedy", 2), ("always", 3)])
+def test_rules_of_acceptance(accept, taken):
+    _, context = stage(step("jaya.move", accept=accept), X, [1, 2, 3], bounds=WIDE)
+    accepted = context.step.component.accepts(np.array([1, 2, 3]), np.full(3, 2), context)
+    assert accepted.tolist() == [True] * taken + [False] * (3 - taken)

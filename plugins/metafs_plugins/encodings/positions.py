@@ -1,7 +1,7 @@
 """Encodings whose members keep real positions."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -12,7 +12,19 @@ from metafs.arrays import Bools, Floats
 
 
 @dataclass(frozen=True, kw_only=True)
-class Real(Encoding):
+class _Bounded(Encoding):
+    out_of_range: Literal["clip", "redraw"] = "clip"
+
+    def move(self, targets: Floats, origins: Floats, space: Space, rng: Generator) -> Floats:
+        placed = self.place(targets, space)
+        if self.out_of_range == "clip":
+            return placed
+        fresh = space.lower + space.span * space.uniform(len(targets), rng)
+        return np.where(placed == targets, placed, fresh)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Real(_Bounded):
     """The position is the solution, for continuous problems."""
 
     continuous = True
@@ -22,16 +34,8 @@ class Real(Encoding):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Threshold(Encoding):
-    """Selects where the position exceeds 0.5. `density` is the share selected at the start."""
-
+class AboveHalf(Encoding):
     density: Annotated[float, Field(gt=0, lt=1)] = 0.5
-
-    def sample(self, n: int, space: Space, rng: Generator) -> Floats:
-        # The masks come first, so that every encoding starts from the same ones.
-        masks = self.first_masks(n, space, rng)
-        positions: Floats = (space.uniform(n, rng) + masks) / 2
-        return positions
 
     def first_masks(self, n: int, space: Space, rng: Generator) -> Bools:
         return space.coins(n, rng) if self.density == 0.5 else space.uniform(n, rng) < self.density
@@ -39,12 +43,23 @@ class Threshold(Encoding):
     def decode(self, positions: Floats, space: Space) -> Bools:
         return positions > 0.5
 
+
+@dataclass(frozen=True, kw_only=True)
+class Threshold(_Bounded, AboveHalf):
+    """Selects where the position exceeds 0.5. `density` is the share selected at the start."""
+
+    def sample(self, n: int, space: Space, rng: Generator) -> Floats:
+        # The masks come first, so that every encoding starts from the same ones.
+        masks = self.first_masks(n, space, rng)
+        positions: Floats = (space.uniform(n, rng) + masks) / 2
+        return positions
+
     def encode(self, masks: Bools, near: Floats, space: Space) -> Floats:
         return _reflected(masks, near, np.full((len(masks), 1), 0.5, np.float32))
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopK(Encoding):
+class TopK(_Bounded):
     """Selects the `k` highest positions; by default, as many as the problem allows."""
 
     k: PositiveInt | None = None

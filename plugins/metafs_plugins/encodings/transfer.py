@@ -13,11 +13,11 @@ from numpy.random import Generator
 
 from metafs import Space
 from metafs.arrays import Bools, Floats
-from metafs_plugins.encodings.positions import Threshold
+from metafs_plugins.encodings.positions import AboveHalf
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Transfer(Threshold):
+class _Transfer(AboveHalf):
     bitwise = True
 
     @abstractmethod
