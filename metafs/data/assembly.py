@@ -19,7 +19,7 @@ from metafs.data.names import DATE, distinguish, find_name, to_position
 from metafs.data.options import Options
 from metafs.data.sample_sheet import SampleSheet
 from metafs.data.table import Table
-from metafs.data.wording import count, listing, option
+from metafs.data.wording import count, listing, option, quote
 from metafs.errors import InputError, unknown
 
 
@@ -153,9 +153,30 @@ def _features(columns: Columns, options: Options) -> tuple[Indices, list[str]]:
             f"See {option('ids', 'COLUMN')}, {option('target', 'COLUMN')} and {option('drop')}."
         )
     chosen = [available[name] for name in wanted]
+    _check_repeats(columns, chosen, like_training=expected in (None, len(features)))
     for column in chosen:
         columns.reasons.pop(column, None)
     return np.array(chosen), wanted
+
+
+def _check_repeats(columns: Columns, chosen: list[int], like_training: bool) -> None:
+    """A name that was asked for once but is there twice can be matched only by its order."""
+    asked = {columns.headings[column]: column for column in chosen}
+    for other, name in enumerate(columns.headings):
+        if name not in asked or other in chosen or other in columns.reasons:
+            continue
+        pair = columns.grid.take(columns=[asked[name], other]).dense()
+        if np.array_equal(pair[:, 0], pair[:, 1], equal_nan=True):
+            continue
+        if not like_training and columns.names[asked[name]] == name:
+            raise InputError(
+                f"It has {quote(name)} more than once, with different values. Remove one, "
+                f"or, to use the first, name {quote(columns.names[other])} in {option('drop')}."
+            )
+        columns.summary.notes.append(
+            f"{quote(name)} is there more than once; its order is taken to be as in training."
+        )
+        del asked[name]
 
 
 def _note_names(columns: Columns, features: Indices, summary: Summary) -> None:

@@ -70,3 +70,11 @@ def test_numbered_samples_across_the_top(corner, write):
 def test_a_failed_sample_keeps_its_place(write):
     data = load(write("MYC,TP53\n1,2\nNA,NA\n3,4\n"), features=PANEL)
     np.testing.assert_array_equal(data.X, [[1, 2], [np.nan, np.nan], [3, 4]])
+
+
+def test_a_name_that_is_there_twice(write):
+    path = write("MYC,TP53,MYC\n1.5,2,9\n")
+    with pytest.raises(InputError, match="'MYC' more than once"):
+        load(path, features=PANEL, n_training_features=50)
+    assert load(path, features=PANEL, n_training_features=50, drop="MYC#2").X.tolist() == [[1.5, 2]]
+    assert "as in training" in str(load(path, features=PANEL, n_training_features=3))
