@@ -1,4 +1,4 @@
-"""Times `metafs predict` from start to exit, beside a script that unpickles the same model."""
+"""Times `metafs predict` from start to exit, beside a script that unpickles an SVM."""
 
 import os
 import subprocess
@@ -34,7 +34,7 @@ def seconds(code, *arguments):
 
 def main(folder):
     data = metafs.load(Path(os.environ["METAFS_DATA"], "microarray", "leukemia.npz"))
-    selector = metafs.FeatureSelector("random", n_features=20, max_evaluations=20, random_state=0)
+    selector = metafs.FeatureSelector(n_features=20, random_state=0)
     run = metafs.save_run(folder / "run", selector.fit(data.X, data.y), data)
     table = pd.DataFrame(data.X, columns=data.feature_names)
     peer = make_pipeline(MinMaxScaler(), CalibratedClassifierCV(SVC(C=10), ensemble=False))

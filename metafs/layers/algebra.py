@@ -57,11 +57,9 @@ class Kernel(Layer):
     coef0: float = 0.0
 
     def __call__(self, X: Floats) -> Floats:
-        products = _products(X, self.vectors)
         if self.kind == "rbf":
-            squares = _squares(X)[:, None] + _squares(self.vectors) - 2 * products
-            return np.asarray(np.exp(-self.gamma * np.maximum(squares, 0)))
-        inner = self.gamma * products + self.coef0
+            return np.asarray(np.exp(-self.gamma * squared_distances(X, self.vectors)))
+        inner = self.gamma * _products(X, self.vectors) + self.coef0
         return inner**self.degree if self.kind == "poly" else np.tanh(inner)
 
 
@@ -132,6 +130,11 @@ class Activation(Layer):
 
     def __call__(self, X: Floats) -> Floats:
         return _FUNCTIONS[self.function](X)
+
+
+def squared_distances(X: Floats, rows: Floats) -> Floats:
+    squares = _squares(X)[:, None] + _squares(rows) - 2 * _products(X, rows)
+    return np.asarray(np.maximum(squares, 0))
 
 
 def _products(X: Floats, rows: Floats) -> Floats:

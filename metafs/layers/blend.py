@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from metafs.arrays import Floats
-from metafs.layers.algebra import Linear
+from metafs.layers.algebra import Linear, squared_distances
 from metafs.layers.layer import Layer
 
 
@@ -27,7 +26,6 @@ class Blend(Layer):
         return np.asarray(np.exp(-np.sqrt(squares + 1e-3)))
 
     def __call__(self, X: Floats) -> Floats:
-        kernel = self.similarity(self.gamma * cdist(X, self.vectors, "sqeuclidean"))
-        return Linear(weights=self.weights, offset=self.offset)(X) + Linear(weights=self.dual)(
-            kernel
-        )
+        kernel = self.similarity(self.gamma * squared_distances(X, self.vectors))
+        linear = Linear(weights=self.weights, offset=self.offset)
+        return linear(X) + Linear(weights=self.dual)(kernel)

@@ -65,6 +65,9 @@ def _translated(live: PanelModel) -> StoredModel:
         calibration = [Scale(multiply=scale, add=offsets), Activation(function="softmax")]
         if len(live.classes_) == 2:
             layers.append(Linear(weights=np.array([[-0.5], [0.5]])))
+        if is_spec(live.model):
+            # Its class is the likeliest one, which the offsets can change.
+            layers, calibration = layers + calibration, []
     breaks_ties = is_spec(live.model) or any(
         name.endswith("break_ties") and value for name, value in live.get_params().items()
     )

@@ -104,7 +104,7 @@ def _places(names: Any, inputs: Inputs) -> Indices:
 def _numbers(table: Any) -> Floats:
     try:
         if isinstance(table, pd.DataFrame):
-            table = table.to_numpy(dtype=object, na_value=np.nan)
+            table = np.where(table.isna(), np.nan, table.to_numpy())
         return np.asarray(table.toarray() if hasattr(table, "toarray") else table, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"The new samples must be a table of numbers: {error}.") from error

@@ -84,6 +84,7 @@ def test_gaps_get_training_medians_and_an_empty_sample_no_prediction(study, run)
     np.testing.assert_array_equal(prediction.probabilities[0], filled.probabilities[0])
     assert prediction.table.drop(columns=["sample", "true"]).iloc[1].isna().all()
     assert len(prediction.performance.predictions) == 19
+    assert run.predict(new.convert_dtypes(), study.truth).to_csv() == prediction.to_csv()
     assert "'s61'" in prediction.notes[0]
     assert "1 missing value in '@gene'" in prediction.notes[1]
 

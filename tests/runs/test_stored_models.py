@@ -82,6 +82,16 @@ def test_the_default_recipes_model(n_classes):
     assert_same(metafs.FeatureSelector().make_model().fit(X, y), new, 1e-5)
 
 
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_calibration_that_reorders_the_classes(n_classes):
+    X, y, new = table(n_classes)
+    live = PanelModel("svm", cv=2).fit(X, y)
+    before = live.predict(new)
+    live.calibration_[1] += 2
+    assert (live.predict(new) != before).any()
+    assert_same(live, new)
+
+
 @pytest.mark.parametrize("model", ["knn", {"use": "random-forest", "n_estimators": 10}])
 def test_ties_fall_the_same_way_in_float32(model):
     X, y, new = table(2, np.float32)
