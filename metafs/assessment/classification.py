@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.metrics import roc_curve
 
 from metafs.arrays import Floats, Indices
 from metafs.assessment import metrics
@@ -83,7 +82,7 @@ class ClassOutcomes:
         tables = []
         for code, label in enumerate(self._classes):
             curves = [
-                roc_curve(true == code, scores[:, code], sample_weight=weights)[:2]
+                metrics.roc_points(true == code, scores[:, code], weights)
                 for true, scores, weights in (self._ranked(*each) for each in self._rankings)
                 if weights[true == code].any() and weights[true != code].any()
             ]

@@ -127,11 +127,7 @@ def placements(true: Indices, scores: Floats, weights: Floats) -> Floats:
     shares = np.full(scores.shape, np.nan)
     for code, column in enumerate(scores.T):
         inside = true == code
-        levels = np.unique(column, return_inverse=True)[1]
-        members, rest = (
-            np.bincount(levels, weights * inside),
-            np.bincount(levels, weights * ~inside),
-        )
+        levels, members, rest = _by_level(inside, column, weights)
         if members.any() and rest.any():
             rest_below = (rest.cumsum() - rest / 2) / rest.sum()
             members_above = 1 - (members.cumsum() - members / 2) / members.sum()
@@ -143,6 +139,21 @@ def class_aucs(true: Indices, scores: Floats, weights: Floats) -> Floats:
     members = (true[:, None] == np.arange(scores.shape[1])) * weights[:, None]
     shares = placements(true, scores, weights)
     return ratio((members * shares).sum(axis=0), members.sum(axis=0), np.nan)
+
+
+def roc_points(inside: Bools, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The false and true positive rates at the corners of the curve."""
+    counted = weights > 0
+    _, members, rest = _by_level(inside[counted], -scores[counted], weights[counted])
+    fpr, tpr = np.r_[0, rest.cumsum()], np.r_[0, members.cumsum()]
+    corners = np.r_[True, members[1:] * rest[:-1] != members[:-1] * rest[1:], True]
+    return fpr[corners] / fpr[-1], tpr[corners] / tpr[-1]
+
+
+def _by_level(inside: Bools, scores: Floats, weights: Floats) -> tuple[Indices, Floats, Floats]:
+    """Each row's place among the distinct scores, and the weight of either side at each."""
+    levels = np.unique(scores, return_inverse=True)[1]
+    return levels, np.bincount(levels, weights * inside), np.bincount(levels, weights * ~inside)
 
 
 def error_terms(y: Floats, predicted: Floats) -> Floats:

@@ -1,17 +1,17 @@
 """The rows under assessment, and what a model predicted for some of them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from metafs.arrays import Array, Floats, Indices
 from metafs.errors import InputError
-from metafs.folds import independent_units
-from metafs.selection.checks import check_variation, checked_table, checked_target, checked_weights
-from metafs.selection.missing import dense
-from metafs.selection.target import Task
+
+if TYPE_CHECKING:
+    from metafs.selection.target import Task
+from metafs.tables import dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Samples:
 
     X: Any
     y: Array
-    task: Task
+    task: "Task"
     classes: Array | None
     groups: Array | None
     # One code for all the rows of a group, and for copies of a row.
@@ -35,12 +35,21 @@ class Samples:
         X: Any,
         y: Any,
         *,
-        task: Task,
+        task: "Task",
         groups: Any = None,
         sample_weight: Any = None,
         feature_names: Any = None,
         sample_ids: Any = None,
     ) -> Self:
+        # These bring in scikit-learn, which `metafs predict` does without.
+        from metafs.folds import independent_units
+        from metafs.selection.checks import (
+            check_variation,
+            checked_table,
+            checked_target,
+            checked_weights,
+        )
+
         table = checked_table(X, min_rows=2)
         n_rows, n_columns = table.shape
         target, classes = checked_target(y, n_rows, task)
