@@ -128,8 +128,8 @@ def _choice(selector: FeatureSelector, assessment: Assessment | None) -> Section
     )
     if selector.size_curve_ is not None:
         caption = (
-            "Scores on samples held out from the search, with one standard error. They were used "
-            "to choose the size, so they are no estimate of performance."
+            "Scores on samples held out from the search, with one standard error. Those samples "
+            "settled the size, so this is no estimate of performance."
         )
     blocks: list[Block] = [Gallery(figures)]
     if selector.n_features == "auto":

@@ -165,10 +165,12 @@ def _stability(selector: FeatureSelector, assessment: Assessment) -> str:
         verdict = "Other samples would give a largely different panel: the choice is unstable"
     elif stability > _STABLE:
         verdict = "The choice of features is stable"
+    fewest, most = assessment.folds["n_features"].agg(["min", "max"])
+    sizes = f" The folds' own panels had {fewest:,} to {most:,} features." if fewest < most else ""
     return (
         f"{verdict} ({number(stability, 'z.2f')}, where 0 is chance and 1 is the same every time). "
         f"Of the panel's {count(selector.n_features_, 'feature')}, {usual:,} came up in at least "
-        "half of the folds."
+        f"half of the folds.{sizes}"
     )
 
 

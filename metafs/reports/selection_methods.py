@@ -36,9 +36,10 @@ def _selection(selector: FeatureSelector, data: Dataset) -> str:
     return (
         f"From {count(n_features, 'feature')} measured on {count(n_samples, 'sample')}, "
         f"{selector.n_features_:,} {'was' if selector.n_features_ == 1 else 'were'} selected with "
-        f"metafs, using {name}{about}. Its prefilter was {described(recipe.selection.prefilter)}, "
-        f"its objective {described(recipe.selection.objective)} and its rule for the size "
-        f"{described(recipe.selection.sizer)}; it spent "
+        f"metafs, using {name}{about}. That recipe has the prefilter "
+        f"{described(recipe.selection.prefilter)}, "
+        f"the objective {described(recipe.selection.objective)} and the sizing rule "
+        f"{described(recipe.selection.sizer)}; its search spent "
         f"{count(selector.n_evaluations_, 'evaluation')}."
     )
 

@@ -18,6 +18,7 @@ from metafs.selection.selector import FeatureSelector
 _OPEN_ROWS = 20
 # Each is one minus a metric that is shown.
 _COMPLEMENTS = ("error_rate", "fnr", "fpr")
+_OF_ONE_CLASS = ("precision", "recall", "specificity", "f1")
 
 
 def panel(selector: FeatureSelector, assessment: Assessment | None, data: Dataset) -> list[Block]:
@@ -47,8 +48,8 @@ def panel(selector: FeatureSelector, assessment: Assessment | None, data: Datase
         ]
         notes.append("Each fold of the assessment chose its own panel, from its training samples.")
     if rows["frequency"].notna().any():
-        table.columns["Resamples"] = [number(share, ".0%") for share in rows["frequency"]]
-        notes.append("Resamples is the share of the final selection's own searches that chose it.")
+        table.columns["Inner folds"] = [number(share, ".0%") for share in rows["frequency"]]
+        notes.append("Inner folds are those within the final selection.")
     if rows["substitutes"].map(len).any():
         table.words = [*table.words, len(table.columns)]
         table.columns["Possible substitutes"] = _substitutes(selector, data)
@@ -74,7 +75,10 @@ def _substitutes(selector: FeatureSelector, data: Dataset) -> list[str]:
 
 
 def metrics(assessment: Assessment) -> Table:
-    names = [name for name in assessment.intervals if name not in _COMPLEMENTS]
+    # Averaged over two classes, sensitivity and specificity are both the balanced accuracy.
+    by_class = assessment.positive is None and len(assessment.classes or ()) == 2
+    hidden = _COMPLEMENTS + _OF_ONE_CLASS * by_class
+    names = [name for name in assessment.intervals if name not in hidden]
 
     def pair(performance: Performance) -> list[list[str]]:
         unknown = (np.nan, np.nan)
@@ -94,7 +98,7 @@ def metrics(assessment: Assessment) -> Table:
     )
     if assessment.baseline is not None:
         table.columns["All features"], table.columns["Its 95% interval"] = pair(assessment.baseline)
-    if assessment.classes is not None:
+    if assessment.classes is not None and not by_class:
         whose = "means over the classes"
         if assessment.positive is not None:
             whose = f"those of the class {assessment.positive}"

@@ -79,6 +79,7 @@ _SELECTIONS = {
         *classified(["a", "b"], 15, range(1600)), n_features=1500, prefilter=None
     ),
     "noise": lambda: _selection(*classified(["a", "b"], shift=0)),
+    "auto": lambda: _selection(*classified(["a", "b"]), recipe="auto"),
     "regression": _regression,
 }
 

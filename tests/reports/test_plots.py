@@ -75,6 +75,14 @@ def test_heat_map_rows_are_the_named_features(selection, ax, form):
     np.testing.assert_allclose(ax.images[0].get_array(), expected.T)
 
 
+def test_the_size_curve_is_the_held_out_one_where_there_is_one(selection, ax):
+    selector = selection("auto").selector
+    curve, chosen = plots.plot_size_curve(selector, ax).lines
+    assert curve.get_xydata().tolist() == selector.size_curve_[["size", "score"]].values.tolist()
+    assert chosen.get_xdata()[0] == selector.n_features_
+    assert ax.get_ylabel().startswith("Tuning score")
+
+
 def test_frequency_bars(selection, ax):
     assessment = selection("two classes").assessment
     plots.plot_frequency(assessment, ax, top=3)
