@@ -3,13 +3,13 @@
     METAFS_DATA=DATA python benchmarks/scoring.py [TABLE ...] [--only WORD] [--cases]
 
 expression  six sets at 20, 200 and 1,500 genes, on one core
-wdbc        5, 15 and 30 features, on one core
+wdbc        5, 15 and 25 features, on one core
 scale       ten times the usual size each way, on one core
 forest      a model with no compiled path, on two cores against one
 compile     the first run
 
-Our time is the best of three for a batch of 20 random subsets, with the cache off. scikit-learn
-scores the first few of them, and "same" counts the scores that agree to nine decimal places.
+Our time is the best of three batches, each of 20 new random subsets. scikit-learn's is the best
+of a few subsets, and "same" counts the scores that agree to nine decimal places.
 """
 
 import argparse
@@ -86,7 +86,7 @@ def folds_of(X, y):
     return list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
 
 
-def random_masks(X, size, count=20):
+def random_masks(X, size, count):
     rng = np.random.default_rng(size)
     return np.array([rng.permutation(X.shape[1]) < size for _ in range(count)])
 
@@ -107,13 +107,13 @@ def plain_score(estimator, X, y, cv, mask, scoring=None, weights=None):
 def compare(name, size, n_checked, estimator, scoring=None, raw=False, weighted=False, target=None):
     """Our seconds for a subset, scikit-learn's, and how many checked scores agree."""
     X, y = load(name, raw)
-    cv, masks = folds_of(X, y), random_masks(X, size)
-    masks = masks[: 1 if size == X.shape[1] else None]
+    cv = folds_of(X, y)
+    masks, *batches = np.split(random_masks(X, size, count=80), 4)
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y)) if weighted else None
     options = {"estimator": estimator, "cv": cv, "scoring": scoring, "sample_weight": weights}
-    problem = SubsetProblem(X, y, n_jobs=1, cache_size=0, **options)
+    problem = SubsetProblem(X, y, n_jobs=1, **options)
     scores = problem.score(masks)[:n_checked]
-    ours = min(timed(partial(problem.score, masks))[0] for _ in range(3)) / len(masks)
+    ours = min(timed(partial(problem.score, batch))[0] for batch in batches) / len(masks)
     reference = partial(plain_score, estimator, X, y, cv, scoring=scoring, weights=weights)
     times, expected = zip(*(timed(partial(reference, m)) for m in masks[:n_checked]), strict=True)
     if weighted:
@@ -159,7 +159,7 @@ def expression(options):
 
 
 def wdbc(options):
-    ratio_table(WDBC, list(product(["wdbc"], [5, 15, 30])), options)
+    ratio_table(WDBC, list(product(["wdbc"], [5, 15, 25])), options)
 
 
 def scale(options):

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib.parallel import get_active_backend
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -15,6 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from metafs.arrays import Array, Bools, Floats
 from metafs.scoring.validation import CrossValidation
+from metafs.scoring.workers import usable_jobs
 
 
 class Outcome(NamedTuple):
@@ -50,8 +52,9 @@ def fit_subsets(validation: CrossValidation, masks: Bools, n_jobs: int) -> Itera
         for mask in masks
         for parts in _fold_parts(validation, mask)
     )
+    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
     # Each task's table is used once, so sharing it through a file would only add work.
-    results = Parallel(n_jobs, return_as="generator", max_nbytes=None)(tasks)
+    results = iter(Parallel(usable_jobs(n_jobs), return_as=return_as, max_nbytes=None)(tasks))
     while folds := list(islice(results, n_folds)):
         errors = (fold.error for fold in folds if fold.error)
         yield Outcome(float(np.mean([fold.score for fold in folds])), next(errors, None))

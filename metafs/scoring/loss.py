@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.pipeline import Pipeline
 
 from metafs.arrays import Floats
 from metafs.scoring.fitting import fit_subsets
@@ -21,7 +23,7 @@ class Loss:
     def __init__(self, validation: CrossValidation) -> None:
         self._validation = validation
         self._classifies = is_classifier(validation.estimator)
-        self._name = validation.scoring or ("accuracy" if self._classifies else "r2")
+        self._name = validation.scoring or _own_metric(validation.estimator)
         never_negative = isinstance(self._name, str) and _NEVER_NEGATIVE.search(self._name)
         self.worst = 1.0 if never_negative else 2.0
 
@@ -35,12 +37,24 @@ class Loss:
     @cached_property
     def _unit(self) -> float:
         """The error of a model that sees no features, so that the units of y do not matter."""
-        if isinstance(self._name, str) and not self._name.startswith("neg_"):
+        if not (callable(self._name) or str(self._name).startswith("neg_")):
             return 1.0
         blind = replace(
             self._validation,
             X=np.zeros((self._validation.X.shape[0], 1)),
+            scoring=self._name,
             estimator=DummyClassifier() if self._classifies else DummyRegressor(),
         )
         (outcome,) = fit_subsets(blind, np.ones((1, 1), dtype=bool), n_jobs=1)
         return -outcome.score if -np.inf < outcome.score < 0 else 1.0
+
+
+def _own_metric(estimator: Any) -> Any:
+    """What the estimator's `score` measures; None if that is not known."""
+    if isinstance(estimator, Pipeline):
+        return _own_metric(estimator[-1])
+    if getattr(estimator, "scoring", None):
+        return estimator.scoring
+    if is_classifier(estimator) and estimator.score.__module__.startswith("sklearn."):
+        return "accuracy"
+    return None

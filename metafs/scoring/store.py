@@ -25,7 +25,7 @@ active_folder: ContextVar[Path | None] = ContextVar("score_folder", default=None
 
 @contextmanager
 def remember_scores(folder: str | PathLike[str]) -> Iterator[None]:
-    """Every `SubsetProblem` that this thread makes inside the block keeps its scores in `folder`."""
+    """Each `SubsetProblem` that this thread makes inside the block keeps its scores in `folder`."""
     token = active_folder.set(Path(folder).absolute())
     try:
         yield
@@ -68,7 +68,7 @@ class ScoreStore:
 
 
 def fingerprint(settings: Any, data: Any = None) -> str:
-    """A name that changes with the arrays in `data`, and with `settings` or the code behind them."""
+    """A name that changes with the arrays in `data`, and with `settings` or their code."""
     described = BytesIO()
     _CodeAwarePickler(described).dump(settings)
     described.write(joblib.hash(data, "sha1", coerce_mmap=True).encode())

@@ -61,7 +61,7 @@ def on_threads(work: Callable[[P], R], parts: Sequence[P], n_jobs: int | None) -
 
 
 class ThreadedScorer:
-    """Shares a batch among threads, unless the last one shows that waking them would take longer."""
+    """Shares a batch among threads, unless the last one shows that waking them costs more."""
 
     def __init__(self, score: BatchScorer, n_threads: int) -> None:
         self._score, self._n_threads = score, n_threads

@@ -97,7 +97,9 @@ class CompiledScorer(Scorer):
     def prepare(self, validation: CrossValidation) -> Callable[[Bools], Floats] | None:
         try:
             require(type(scaler_and_model(validation.estimator)[1]) in self.responder.estimators)
-            return self.responder(Task(validation), validation.scoring)
+            # Values that overflow are caught later, subset by subset.
+            with np.errstate(all="ignore"):
+                return self.responder(Task(validation), validation.scoring)
         except Unsupported:
             return None
 

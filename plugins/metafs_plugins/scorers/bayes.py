@@ -66,8 +66,7 @@ class NaiveBayes(Responder):
             ]
         if task.model.priors is not None:
             priors[:] = task.model.priors
-        with np.errstate(divide="ignore"):
-            self._log_priors = np.log(priors / priors.sum(axis=1, keepdims=True))[:, :, None]
+        self._log_priors = np.log(priors / priors.sum(axis=1, keepdims=True))[:, :, None]
         table = feature_table(task.X, task.tests.ravel(), task.centre, np.float64)
         self._training = _Training(table, by_class, by_feature, float(task.model.var_smoothing))
 

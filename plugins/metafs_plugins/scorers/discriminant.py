@@ -30,8 +30,7 @@ class Discriminant(Responder):
         sizes, n_present = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
         require((sizes > n_present).all())
         self._degrees = (sizes - n_present * _corrects_for_class_means())[:, None, None]
-        with np.errstate(divide="ignore"):
-            self._log_priors = np.log(counts / sizes[:, None])[:, :, None]
+        self._log_priors = np.log(counts / sizes[:, None])[:, :, None]
         scales, means = zip(*map(self._standardising, range(len(counts))), strict=True)
         samples = scatter.stacked(task.trains)
         self._training = scatter.Training(
@@ -85,7 +84,7 @@ class Discriminant(Responder):
 
 @cache
 def _corrects_for_class_means() -> bool:
-    """Releases differ in dividing the scatter by the samples, or by the samples less the classes."""
+    """Releases divide the scatter by the samples, or by the samples less the classes."""
     fitted = LinearDiscriminantAnalysis().fit([[0.0], [2.0], [4.0], [6.0]], [0, 0, 1, 1])
     # The class means are 4 apart and the scatter is 4, so the slope is the divisor.
     return bool(np.isclose(fitted.coef_.item(), 2))

@@ -152,7 +152,7 @@ class RocAuc:
         ranked = np.take_along_axis(values, order, axis=3)
         order += np.arange(0, self._positive.size, order.shape[3]).reshape(*self._pairs.shape, 1)
         positive, negative = self._positive.take(order), self._negative.take(order)
-        # Each positive beats the negatives before its run of equal values, and ties with those in it.
+        # A positive beats the negatives before its run of equal values, and ties with those in it.
         steps = np.diff(ranked, axis=3) > self._resolution
         passed = negative.cumsum(axis=3)
         below, through = np.zeros_like(passed), passed.copy()

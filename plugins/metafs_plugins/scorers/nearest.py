@@ -5,7 +5,7 @@ neighbour's class in its lowest bits, so that there is nothing else to sort.
 """
 
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,15 @@ from metafs_plugins.scorers.products import DEPTH, add_tile, empty_panels, gram,
 from metafs_plugins.scorers.simd import (
     LANES,
     aligned_zeros,
+    any_at_least,
     filled,
     greater,
-    any_at_least,
     item,
     kernel,
     lesser,
     load,
-    put,
     multiply_add,
+    put,
     store,
     subroutine,
     tag_of,
@@ -44,7 +44,7 @@ class Training(NamedTuple):
     table: Floats
     scales: Floats  # a row for each fold, or one for all
     offsets: Floats  # by feature: how far scikit-learn's rounding may move a value, squared
-    codes: Floats  # classes by column, as tags; the last stands for a sample that is far from all others
+    codes: Floats  # classes as tags, by column; the last is of a sample far from all others
     trains: Indices  # (folds, a multiple of 4) columns, padded with that last one
     test_starts: Indices  # the column at which each fold's test samples begin
     test_sizes: Indices
@@ -156,7 +156,7 @@ def _select(
 ) -> None:
     own_norms, last = load(norms, own), len(nearest) - 1
     for rank in range(len(nearest)):
-        store(nearest, (rank, 0), filled(nearest, _FAR))
+        store(nearest, (rank, 0), tagged(filled(nearest, _FAR), field, item(codes, 0)))
     for at in range(0, len(train), 4):
         a = _key(products, column, norms, own_norms, item(train, at), codes, field)
         b = _key(products, column, norms, own_norms, item(train, at + 1), codes, field)
@@ -184,7 +184,7 @@ def _key(
     sample: int,
     codes: Floats,
     field: int,
-) -> Floats:
+) -> Any:
     norm = item(norms, sample) if sample < len(codes) - 1 else np.float32(_FAR)
     distances = multiply_add(load(products, (sample, column)), -2, own_norms + norm)
     return tagged(greater(distances, 0), field, item(codes, sample))

@@ -20,6 +20,7 @@ _MOST_NEIGHBOURS = 100
 # scikit-learn's trees beat a full scan once samples outnumber this, doubled for each feature.
 _SAMPLES_FOR_A_TREE = 4096
 _MOST_DOUBTFUL_SHARE = 0.05
+_LARGEST_VALUE = 1e15
 
 
 class Neighbours(Responder):
@@ -53,7 +54,9 @@ class Neighbours(Responder):
         # scikit-learn rounds scaled values to the type of X, and its distances to float64.
         scale, shift = task.scaling
         unit = np.finfo(np.float64 if task.scaler is None else task.X.dtype).eps
-        extents = abs(task.X).max(axis=0) * abs(scale) + abs(shift)
+        magnitudes = np.maximum(task.X.max(axis=0), -task.X.min(axis=0))
+        extents = magnitudes * abs(scale) + abs(shift)
+        require(max(extents.max(), magnitudes.max(), abs(scale).max()) < _LARGEST_VALUE)
         self._squared_extents = extents.max(axis=0) ** 2
         self._unit = float(unit)
         self._training = nearest.Training(

@@ -7,6 +7,7 @@ import numpy as np
 from metafs.arrays import Floats, Indices
 from metafs_plugins.scorers.kernel_rows import Rows, empty_rows, measure
 from metafs_plugins.scorers.products import empty_panels, gram
+from metafs_plugins.scorers.recall import Grid, Memory, empty_memory, recalled_gram
 from metafs_plugins.scorers.simd import (
     aligned_zeros,
     filled,
@@ -30,12 +31,13 @@ _LEAST_NORM, _LARGEST_NORM = 1e-20, 1e25
 _LEAST_RELATIVE_VARIANCE = 1e-9
 _ON_BOUNDARY = 1e-6
 _MOST_SEATS = 5
-# A larger problem has no waits worth filling, and its folds would crowd each other out of the cache.
+# A larger problem has no waits worth filling, and its folds would overflow the cache.
 _MOST_SAMPLES_FOR_SEATS = 320
 
 
 class Training(NamedTuple):
     table: Floats  # sorted by class
+    grid: Grid
     scales: Floats  # a row for each fold, or one for all
     moments: Floats  # by feature: the mean and the mean square in each fold in turn, as scaled
     bounds: Floats  # (folds, samples): C times the weights; 0 outside the training rows
@@ -53,6 +55,7 @@ def empty_scratch(training: Training, megabytes: float) -> tuple[Any, ...]:
     rows = empty_rows(n_samples, n_seats, min(n_seats, len(training.scales)), megabytes)
     return (
         empty_panels(rows.products.shape[1], np.float32),
+        empty_memory(training.grid),
         rows,
         empty_dual(n_samples, n_seats),
         np.zeros(training.moments.shape[1]),
@@ -65,17 +68,28 @@ def cross_validate(
     training: Training,
     features: Indices,
     starts: Indices,
+    out: Floats,
     panels: Floats,
+    memory: Memory,
     rows: Rows,
     dual: Dual,
     averages: Floats,
     decisions: Floats,
-    out: Floats,
 ) -> None:
     """The votes for each class or, of two classes, the decision value of the second."""
-    table, scales, moments, bounds, class_starts, counts, tests, test_sizes, rule, tolerance = (
-        training
-    )
+    (
+        table,
+        grid,
+        scales,
+        moments,
+        bounds,
+        class_starts,
+        counts,
+        tests,
+        test_sizes,
+        rule,
+        tolerance,
+    ) = training
     _, n_folds, n_classes, _ = out.shape
     for subset in range(len(out)):
         chosen = features[item(starts, subset) : item(starts, subset + 1)]
@@ -91,7 +105,7 @@ def cross_validate(
                 fold = first + seat
                 if fold < len(scales):
                     scale, products = scales[fold], rows.products[seat]
-                    if len(products):
+                    if len(products) and not recalled_gram(grid, chosen, scale, memory, products):
                         gram(table, chosen, scale, panels, products)
                     top_norm, second_norm = measure(
                         table, chosen, scale, products, rows.norms[seat]

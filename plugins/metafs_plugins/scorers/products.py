@@ -9,14 +9,19 @@ from metafs.arrays import Array, Floats, Indices
 from metafs_plugins.scorers.simd import (
     LANES,
     aligned_zeros,
+    even_lanes,
     filled,
     item,
     lanes,
     load,
+    load_pair,
     multiply_add,
+    odd_lanes,
     padded,
+    put,
     store,
     subroutine,
+    swap_pairs,
 )
 
 # Features to a pass: a panel stays in the first-level cache, and rounding errors stay small.
@@ -27,11 +32,11 @@ _TRANSPOSED_ROWS = 256
 
 
 def feature_table(X: Array, samples: Indices, centre: Floats, dtype: Any) -> Floats:
-    """These rows of X less `centre`, as a table. A vector may be read from any of its samples."""
-    table = aligned_zeros((X.shape[1] + 1, padded(len(samples))), dtype)[:-1]
+    """These rows of X less `centre`, as a table. A spare row lets a vector start at any sample."""
+    table = aligned_zeros((X.shape[1] + 1, padded(len(samples))), dtype)
     for start in range(0, len(samples), _TRANSPOSED_ROWS):
         rows = samples[start : start + _TRANSPOSED_ROWS]
-        table[:, start : start + len(rows)] = (X[rows] - centre).T
+        table[:-1, start : start + len(rows)] = (X[rows] - centre).T
     return table
 
 
@@ -57,18 +62,23 @@ def add_tile(
     If `fresh`, what `out` held is dropped.
     """
     for part in range(0, LANES, lanes(out)):
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(out, 0)
+        # Two rows share each pair of sums. That takes five loads for eight products, not nine.
+        s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = filled(out, 0)
         for k in range(depth):
-            vector = load(right, (k, j + part))
-            s0 = multiply_add(item(left, (k, i)), vector, s0)
-            s1 = multiply_add(item(left, (k, i + 1)), vector, s1)
-            s2 = multiply_add(item(left, (k, i + 2)), vector, s2)
-            s3 = multiply_add(item(left, (k, i + 3)), vector, s3)
-            s4 = multiply_add(item(left, (k, i + 4)), vector, s4)
-            s5 = multiply_add(item(left, (k, i + 5)), vector, s5)
-            s6 = multiply_add(item(left, (k, i + 6)), vector, s6)
-            s7 = multiply_add(item(left, (k, i + 7)), vector, s7)
-        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+            straight = load(right, (k, j + part))
+            crossed = swap_pairs(straight)
+            pair = load_pair(left, (k, i))
+            s0, t0 = multiply_add(pair, straight, s0), multiply_add(pair, crossed, t0)
+            pair = load_pair(left, (k, i + 2))
+            s1, t1 = multiply_add(pair, straight, s1), multiply_add(pair, crossed, t1)
+            pair = load_pair(left, (k, i + 4))
+            s2, t2 = multiply_add(pair, straight, s2), multiply_add(pair, crossed, t2)
+            pair = load_pair(left, (k, i + 6))
+            s3, t3 = multiply_add(pair, straight, s3), multiply_add(pair, crossed, t3)
+        sums = (
+            even_lanes(s0, t0), odd_lanes(t0, s0), even_lanes(s1, t1), odd_lanes(t1, s1),
+            even_lanes(s2, t2), odd_lanes(t2, s2), even_lanes(s3, t3), odd_lanes(t3, s3),
+        )  # fmt: skip
         for offset in range(LANES):
             at = (row + offset, column + part)
             before = filled(out, 0) if fresh else load(out, at)
@@ -89,19 +99,40 @@ def pack(
 
 
 @subroutine
-def gram(table: Floats, features: Indices, scale: Floats, panels: Floats, out: Floats) -> None:
-    """The products of every sample with every other."""
+def add_products(
+    table: Floats,
+    features: Indices,
+    scale: Floats,
+    panels: Floats,
+    out: Floats,
+    sign: float,
+    fresh: bool,
+    lower_only: bool,
+) -> None:
+    """`add_tile` for every pair of samples, or for the tiles up to the diagonal."""
     n_panels = len(panels)
-    mirrored = len(features) >= _WORTH_MIRRORING
     for start in range(0, len(features), DEPTH):
-        chunk = features[start : start + DEPTH]
+        chunk, is_first = features[start : start + DEPTH], fresh and start == 0
         pack(table, chunk, scale, 0, n_panels * LANES, panels)
         for p in range(n_panels):
-            for q in range(p + 1 if mirrored else n_panels):
+            for q in range(p + 1 if lower_only else n_panels):
                 row, column = p * LANES, q * LANES
-                add_tile(panels[p], 0, panels[q], 0, len(chunk), out, row, column, 1.0, start == 0)
+                add_tile(panels[p], 0, panels[q], 0, len(chunk), out, row, column, sign, is_first)
+
+
+@subroutine
+def mirror(matrix: Floats, size: int) -> None:
+    """Copy the tiles below the diagonal to those above."""
+    for row in range(0, size, LANES):
+        for column in range(row):
+            for offset in range(LANES):
+                put(matrix, (column, row + offset), item(matrix, (row + offset, column)))
+
+
+@subroutine
+def gram(table: Floats, features: Indices, scale: Floats, panels: Floats, out: Floats) -> None:
+    """The products of every sample with every other."""
+    mirrored = len(features) >= _WORTH_MIRRORING
+    add_products(table, features, scale, panels, out, 1.0, True, mirrored)
     if mirrored:
-        for row in range(0, n_panels * LANES, LANES):
-            for column in range(row):
-                for offset in range(LANES):
-                    out[column, row + offset] = item(out, (row + offset, column))
+        mirror(out, len(panels) * LANES)

@@ -13,9 +13,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from metafs import compiled
 from metafs.arrays import Array
@@ -25,6 +25,7 @@ LANES = 8  # of float32. Tables are padded to a multiple of this, whatever their
 _BITS = 256
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 # Kernels allocate nothing, so they need no reference counts, which would slow every array view.
 kernel = compiled(error_model="numpy", _nrt=False)
@@ -165,6 +166,29 @@ def low_bits_to_exponent(builder: Any, vector: Vector, a: Any) -> Any:
     return builder.bitcast(shifted, vector.llvm)
 
 
+def _shuffle(builder: Any, a: Any, b: Any, source: Callable[[int], int]) -> Any:
+    picks = [source(lane) for lane in range(a.type.count)]
+    return builder.shuffle_vector(a, b, ir.VectorType(_INDEX, len(picks))(picks))
+
+
+@_operation
+def swap_pairs(builder: Any, vector: Vector, a: Any) -> Any:
+    """a1, a0, a3, a2, ..."""
+    return _shuffle(builder, a, a, lambda lane: lane ^ 1)
+
+
+@_operation
+def even_lanes(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
+    """a0, b0, a2, b2, ..."""
+    return _shuffle(builder, a, b, lambda lane: lane + lane % 2 * (a.type.count - 1))
+
+
+@_operation
+def odd_lanes(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
+    """a1, b1, a3, b3, ..."""
+    return _shuffle(builder, a, b, lambda lane: lane + 1 + lane % 2 * (a.type.count - 1))
+
+
 @intrinsic
 def tagged(_: Any, vector: Any, field: Any, tags: Any) -> Any:
     """float32 lanes, with the bits that are set in `field` replaced by `tags`, from `as_tags`."""
@@ -206,6 +230,11 @@ def any_at_least(_: Any, vector: Any, number: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(vector, vector.dtype), emit
+
+
+@intrinsic
+def count_ones(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(*values)
 
 
 @intrinsic
@@ -273,6 +302,21 @@ def load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = _pointer(context, builder, signature, values)
         return builder.load(builder.bitcast(pointer, vector.llvm.as_pointer()), align=4)
+
+    return vector(array, index), emit
+
+
+@intrinsic
+def load_pair(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` and the element after it, repeated."""
+    vector = Vector(array.dtype)
+    pair = ir.VectorType(vector.llvm.element, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = builder.bitcast(_pointer(context, builder, signature, values), pair.as_pointer())
+        two = builder.load(pointer, align=4)
+        picks = ir.VectorType(_INDEX, vector.llvm.count)([0, 1] * (vector.llvm.count // 2))
+        return builder.shuffle_vector(two, two, picks)
 
     return vector(array, index), emit
 

@@ -18,8 +18,6 @@ from metafs_plugins.scorers.simd import (
     as_tags,
     filled,
     greater,
-    tag_of,
-    tagged,
     if_at_least,
     item,
     lane_numbers,
@@ -30,6 +28,8 @@ from metafs_plugins.scorers.simd import (
     put,
     store,
     subroutine,
+    tag_of,
+    tagged,
 )
 
 _LEAST_CURVATURE = 1e-12
@@ -88,7 +88,7 @@ def pose(
             store(state, (seat, _LOWER, size), if_at_least(bound, 0, 0, bound))
             store(state, (seat, _UPPER, size), maximum(bound, 0))
             for lane in range(LANES):
-                put(samples, size + lane, first + lane)
+                put(samples, size + lane, min(first + lane, end - 1))
                 put(coefficients, (seat, size + lane), 0)
             size += LANES
     return size
@@ -106,7 +106,7 @@ def solve(
     tolerance: float,
     longest: float,
 ) -> bool:
-    """Solve the seats in `dual.unsolved`. False if coefficients grow beyond the length `longest`."""
+    """Solve the seats in `dual.unsolved`. False if coefficients grow longer than `longest`."""
     samples, state, coefficients, pairs, steps, unsolved, places = dual
     values, slot_of = rows.values, rows.slot_of
     for seat in range(len(steps)):

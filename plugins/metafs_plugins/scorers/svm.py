@@ -10,13 +10,16 @@ from metafs.arrays import Floats
 from metafs_plugins.scorers import one_vs_one
 from metafs_plugins.scorers.base import CompiledScorer, Responder, Subsets
 from metafs_plugins.scorers.products import feature_table
+from metafs_plugins.scorers.recall import on_grid
 from metafs_plugins.scorers.simd import LANES, padded
 from metafs_plugins.scorers.task import Task, require, require_defaults
 
 _IMPLEMENTED = {"C", "cache_size", "class_weight", "gamma", "kernel", "probability", "tol"}
 _WITHOUT_EFFECT = {"coef0", "decision_function_shape", "degree", "random_state", "shrinking"}
 _LEAST_TOLERANCE = 1e-5
-_LEAST_C, _LARGEST_C = 1e-15, 1e15
+_LEAST_BOUND, _LARGEST_BOUND = 1e-15, 1e15
+# A sample's place must fit in the low bits of a float32.
+_MOST_SAMPLES = 2**20
 
 
 class SupportVectors(Responder):
@@ -27,11 +30,8 @@ class SupportVectors(Responder):
     def __init__(self, task: Task, scoring: Any) -> None:
         model = task.model
         require_defaults(model, but=_IMPLEMENTED | _WITHOUT_EFFECT)
-        require(
-            model.kernel in ("linear", "rbf")
-            and model.gamma != 0
-            and _LEAST_C < model.C < _LARGEST_C
-        )
+        require(model.kernel in ("linear", "rbf") and model.gamma != 0)
+        require(len(task.y) < _MOST_SAMPLES)
         require(model.probability in (False, "deprecated") and model.tol >= _LEAST_TOLERANCE)
         super().__init__(task, scoring)
         task.require_room(2 * len(task.trains))
@@ -44,14 +44,18 @@ class SupportVectors(Responder):
             weights = task.training_weights(train)
             # LIBSVM drops weightless samples, and mislabels the classes if one goes with them.
             require(set(task.y[train[weights > 0]]) == set(task.y[train]))
-            bounds[fold, place[train]] = model.C * weights
+            bounds[fold, place[train]] = limits = model.C * weights
+            require(limits[weights > 0].min() > _LEAST_BOUND and limits.max() < _LARGEST_BOUND)
             scale, shift = task.fold_scaling(fold)
             mean, variance = task.moments(train)
             mean = mean * scale + shift
             moments[:, 2 * fold], moments[:, 2 * fold + 1] = mean, variance * scale**2 + mean**2
+        table = feature_table(task.X, order, task.centre, np.float32)
         rules = {"scale": one_vs_one.GAMMA_SCALE, "auto": one_vs_one.GAMMA_AUTO}
+        gamma = float(rules.get(model.gamma, model.gamma))
         self._training = one_vs_one.Training(
-            feature_table(task.X, order, task.centre, np.float32),
+            table,
+            on_grid(table, wanted=task.scaler is None),
             task.scaling[0],
             moments,
             bounds,
@@ -59,9 +63,7 @@ class SupportVectors(Responder):
             task.class_counts,
             place[task.tests],
             task.test_sizes,
-            one_vs_one.LINEAR
-            if model.kernel == "linear"
-            else float(rules.get(model.gamma, model.gamma)),
+            one_vs_one.LINEAR if model.kernel == "linear" else gamma,
             float(model.tol),
         )
 
@@ -69,7 +71,7 @@ class SupportVectors(Responder):
         return one_vs_one.empty_scratch(self._training, self.task.model.cache_size)
 
     def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
-        one_vs_one.cross_validate(self._training, *subsets, *workspace, out)
+        one_vs_one.cross_validate(self._training, *subsets, out, *workspace)
 
 
 @dataclass(frozen=True, kw_only=True)
