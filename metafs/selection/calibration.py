@@ -9,6 +9,9 @@ from scipy.special import softmax
 
 from metafs.arrays import Floats, Indices
 
+_OFFSET_STEPS = 5
+_OFFSET_PENALTY = 4.0
+
 
 def probabilities(decisions: Floats, calibration: Floats) -> Floats:
     """(n, k) probabilities from (n, k) decision values, or from (n,) for two classes."""
@@ -21,15 +24,16 @@ def calibrate(
 ) -> Floats:
     """Temperature scaling (Guo et al. 2017) on decision values for rows the model had not seen.
 
-    Given `log_priors`, the decisions are taken for log probabilities, and what is too sure is
-    drawn toward those priors rather than toward even odds.
+    Given `log_priors`, the decisions are taken for log probabilities: what is too sure is drawn
+    toward those priors, and a class that is called too seldom, as selection makes a rare one, is
+    raised. Without them, the order of the classes in each row is kept.
     """
     scores = by_class(decisions)
     n_rows, n_classes = scores.shape
     priors = np.zeros(n_classes) if log_priors is None else log_priors
     if not n_rows or not (spread := float(scores.std(axis=1).mean())):
         return np.append(1.0, np.zeros(n_classes))
-    targets = hedged_targets(codes, n_classes) * weights[:, None]
+    targets = hedged_targets(codes, n_classes) * (weights / weights.mean())[:, None]
 
     def calibration(log_scale: float) -> Floats:
         scale = np.exp(log_scale) / spread
@@ -39,13 +43,27 @@ def calibrate(
         terms = calibration(log_scale)
         return -float((targets * log_softmax(scores * terms[0] + terms[1:])).sum())
 
-    return calibration(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.02}).x)
+    terms = calibration(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.02}).x)
+    if log_priors is not None:
+        terms[1:] += _offsets(scores * terms[0] + terms[1:], targets)
+    return terms
+
+
+def _offsets(logits: Floats, targets: Floats) -> Floats:
+    """Newton steps, each class on its own and held near 0, toward the right share of each class."""
+    offsets, weights = np.zeros(logits.shape[1]), targets.sum(axis=1)
+    for _ in range(_OFFSET_STEPS):
+        chances = np.exp(log_softmax(logits + offsets))
+        slope = weights @ chances - targets.sum(axis=0) + _OFFSET_PENALTY * offsets
+        offsets -= slope / (2 * weights @ (chances * (1 - chances)) + _OFFSET_PENALTY)
+    return offsets
 
 
 def hedged_targets(codes: Indices, n_classes: int) -> Floats:
     """One-hot rows, softened as in Platt's method: a run of right answers is not certainty."""
-    doubt = 1 / (len(codes) / 2 + 2)
-    return np.where(codes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
+    truth = codes[:, None] == np.arange(n_classes)
+    doubt = 2 / (len(codes) + 4)
+    return np.asarray((1 - doubt) * truth + doubt * truth.mean(axis=0))
 
 
 def log_softmax(logits: Floats) -> Floats:

@@ -126,7 +126,7 @@ def _correlations(training: Training) -> Floats:
 
 
 def _pair_evidence(training: Training) -> Floats:
-    """Each column's squared z-score against y: alone, or in its best product less what luck gives."""
+    """Each column's squared z-score against y: alone, or in its best product, less luck's."""
     targets = Targets(training)
     table = training.X - training.X.mean(axis=0)
     table /= np.maximum(table.std(axis=0), 0.5)

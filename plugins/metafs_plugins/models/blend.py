@@ -58,7 +58,7 @@ class _Blend(BaseEstimator):  # type: ignore[misc]
             return linear, _kernel_fit(kernel, vectors, rows, centred, shares)
 
         outputs, tested = [], []
-        for train, test in _folds(strata, groups):
+        for train, test in _folds(strata, groups, are_classes=goals.shape[1] > 1):
             linear, dual = fits(train)
             lines = [coordinates[test] @ line[:-1] + line[-1] for line in linear]
             outputs.append(np.stack([*lines, kernel[test] @ dual]))
@@ -182,14 +182,20 @@ def _row_space(table: Floats) -> tuple[Floats, Floats | None]:
     return axes * lengths * counts, axes * counts / np.where(counts, lengths, 1)
 
 
-def _folds(strata: Array, groups: Any) -> list[tuple[Indices, Indices]]:
+def _folds(strata: Array, groups: Any, are_classes: bool) -> list[tuple[Indices, Indices]]:
     """Units dealt out in the order of their targets; only as many folds as the mix needs."""
     units = np.arange(len(strata)) if groups is None else np.unique(groups, return_inverse=True)[1]
     first_rows = np.unique(units, return_index=True)[1]
     fold_of = (np.argsort(strata[first_rows], kind="stable").argsort() % _N_FOLDS)[units]
-    wanted = -(-_ENOUGH_HELD_OUT * _N_FOLDS // len(strata))
-    folds = np.unique(fold_of)[:wanted] if fold_of.any() else []
-    return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in folds]
+    folds = []
+    for fold in range(min(-(-_ENOUGH_HELD_OUT * _N_FOLDS // len(strata)), _N_FOLDS)):
+        train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        # A class that the fold never saw says nothing about the models.
+        test = test[np.isin(strata[test], strata[train])] if are_classes else test
+        if len(train) and len(test):
+            folds.append((train, test))
+    tested = {label for _, test in folds for label in strata[test].tolist()}
+    return folds if len(tested) > 1 else []
 
 
 def _kernel_fit(

@@ -67,7 +67,7 @@ class HingeRidge:
         self._ridge = penalty * float(np.sqrt(len(training.y)))
 
     def fit(self, features: Floats, start: Floats | None = None) -> tuple[Floats, Floats, float]:
-        """For a row to each feature: the weights, the relaxed targets, and the share of loss left."""
+        """From a row for each feature: the weights, relaxed targets and share of loss left."""
         is_wide = len(features) > features.shape[1]
         solve = solver(features.T @ features if is_wide else features @ features.T, self._ridge)
         goals = self.targets.values if start is None else start

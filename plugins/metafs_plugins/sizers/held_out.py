@@ -14,26 +14,29 @@ from metafs import Choice, Job, Sizer, Verdict, judge, on_threads, try_panel
 from metafs.arrays import Floats, Indices
 from metafs.specs import as_table, build
 
-_LADDER = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 130, 200, 320, 500, 1000)
+_LADDER = (1, 2, 3, 5, 8, 13, 20, 35, 60, 100, 170, 300, 550, 1000)
 _ENOUGH_HELD_OUT = 400
 _MOST_TRAINING_ROWS = 2000
 _LOSS_WORTH_A_SECOND_TRY = 0.15
 _FOLDS_IN_A_HEAT = 2
 _FULL_BUDGET_SIZE = 64
+_SMALL_PANEL = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOut(Sizer):
     """Ranks the features in each fold, and tries the final model on a ladder of sizes.
 
-    The size with the least held-out loss wins, after `price` is added for each doubling. The search
-    then picks the panel from the `breadth` times as many features that the rankings like best.
+    The size with the least held-out loss wins, after adding `price` for each doubling past 20
+    features and `share_price` times the share of all features. The search then picks the panel
+    from the `breadth` times as many features that the rankings like best.
 
     If much of the loss is left, the recipe's prefilter and objective are swapped as `second_try`
     says, and the better pair is kept. `ranking` stands in where there is no prefilter.
     """
 
-    price: NonNegativeFloat = 0.01
+    price: NonNegativeFloat = 0.012
+    share_price: NonNegativeFloat = 0.04
     breadth: PositiveInt = 3
     ranking: str = "ridge-elimination"
     second_try: dict[str, str] = field(default_factory=dict)
@@ -94,7 +97,10 @@ class HeldOut(Sizer):
         evened = np.convolve(np.pad(losses, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         # A dip that is too deep to be luck stands.
         losses = np.minimum(evened, losses + route.noise)
-        return dict(zip(verdicts, losses + self.price * np.log2(route.sizes), strict=True))
+        sizes = np.array(route.sizes)
+        losses += self.price * np.log2(1 + sizes / _SMALL_PANEL)
+        losses += self.share_price * sizes / route.job.training.X.shape[1]
+        return dict(zip(verdicts, losses, strict=True))
 
 
 class _Route:
