@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import cached_property
 from hashlib import sha256
+from math import isfinite
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,7 @@ class SubsetProblem(Problem):
         self._fast = None if fast is None else ThreadedScorer(fast, self._n_jobs)
         self._loss = Loss(self.validation)
         self._cache: dict[bytes, float] = {}
+        self._empty_key = sha256(np.packbits(np.zeros(self.n_dimensions, bool)).data).digest()
         self._cache_size = cache_size
         self._folder = active_folder.get() if store is None else Path(store).absolute()
         self._any_scored = False
@@ -86,32 +88,22 @@ class SubsetProblem(Problem):
 
     def score(self, masks: Any) -> Floats:
         """The mean that `cross_val_score` gives for each of (m, d) masks; NaN if there is none."""
-        masks = self._checked(masks)
-        keys = [sha256(row).digest() for row in np.packbits(masks, axis=1)]
-        known = {key: self._cache.get(key) for key in keys}
-        new = {key: row for row, key in enumerate(keys) if known[key] is None}
-        if new:
-            scores = self._score_new(masks[list(new.values())], list(new))
-            fresh = dict(zip(new, scores.tolist(), strict=True))
-            known.update(fresh)
-            self._remember(fresh)
-        return np.array([known[key] for key in keys], dtype=np.float64)
+        return self._score(self._checked(masks))[0]
 
     def evaluate(self, solutions: Array) -> Floats:
         """(loss, share of the features) of each mask. One with no score is the worst in both."""
-        scores = self.score(solutions)
+        scores, bits = self._score(self._checked(solutions))
         objectives = np.empty((len(scores), 2))
         objectives[:, 0] = self._loss(scores)
-        objectives[:, 1] = np.count_nonzero(solutions, axis=1) / self.n_dimensions
-        unscored = ~np.isfinite(scores)
-        if unscored.any():
+        objectives[:, 1] = np.bitwise_count(bits).sum(axis=1) / self.n_dimensions
+        if not isfinite(scores.sum()):
             if self.n_fitted and not self._any_scored and np.isnan(self._all_features.score):
                 raise InputError(
                     "The score is undefined (NaN) in some fold, for every subset tried and for all "
                     "the features. Is a class too rare to be in each fold? Use fewer folds, or "
                     "another scoring."
                 )
-            objectives[unscored] = self._loss.worst, 1.0
+            objectives[~np.isfinite(scores)] = self._loss.worst, 1.0
         return objectives
 
     def combine(self, objectives: Floats) -> Floats:
@@ -125,17 +117,27 @@ class SubsetProblem(Problem):
             raise InputError("masks must hold only True and False, or 1 and 0.")
         return np.ascontiguousarray(given, dtype=bool)
 
+    def _score(self, masks: Bools) -> tuple[Floats, Array]:
+        """The scores, and the masks packed into bits."""
+        bits = np.packbits(masks, axis=1)
+        keys = [sha256(row).digest() for row in bits]
+        known = {key: self._cache.get(key) for key in keys} | {self._empty_key: np.nan}
+        new = {key: row for row, key in enumerate(keys) if known[key] is None}
+        if new:
+            unknown = masks if len(new) == len(masks) else masks[list(new.values())]
+            fresh = dict(zip(new, self._score_new(unknown, list(new)).tolist(), strict=True))
+            known.update(fresh)
+            self._remember(fresh)
+        return np.array([known[key] for key in keys], dtype=np.float64), bits
+
     def _score_new(self, masks: Bools, keys: list[bytes]) -> Floats:
-        scores = np.full(len(masks), np.nan)
-        rows = np.flatnonzero(masks.any(axis=1))
-        self.n_distinct_evaluations += len(rows)
-        if self._fast is not None and len(rows):
-            scores[rows] = self._fast(masks[rows])
-            rows = rows[np.isnan(scores[rows])]
-        problems = self._fit(masks, keys, rows, scores) if len(rows) else []
-        self._any_scored = self._any_scored or not np.isnan(scores).all()
-        if problems:
-            self._report(problems[0])
+        self.n_distinct_evaluations += len(masks)
+        scores = np.full(len(masks), np.nan) if self._fast is None else self._fast(masks)
+        (rows,) = np.isnan(scores).nonzero()
+        failures = self._fit(masks, keys, rows, scores) if len(rows) else []
+        self._any_scored |= len(failures) < len(masks)
+        if failures:
+            self._report(failures[0])
         return scores
 
     def _fit(self, masks: Bools, keys: list[bytes], rows: Indices, scores: Floats) -> list[Outcome]:
@@ -161,7 +163,7 @@ class SubsetProblem(Problem):
             self._warned = True
             cause = failure.error or "The scorer gave NaN."
             message = f"Some subsets have no score, and count as the worst. {cause}"
-            warnings.warn(message, FitFailedWarning, stacklevel=4)
+            warnings.warn(message, FitFailedWarning, stacklevel=5)
 
     def _remember(self, scores: dict[bytes, float]) -> None:
         self._cache.update(scores)

@@ -70,6 +70,8 @@ class ThreadedScorer:
     def __call__(self, masks: Bools) -> Floats:
         worthwhile = len(masks) * self._seconds_per_mask / _LEAST_SECONDS_PER_THREAD
         n_hands = int(max(1, min(self._n_threads, len(masks), worthwhile)))
+        if n_hands == 1:
+            return self._timed(masks)
         hands = [masks[hand::n_hands] for hand in range(n_hands)]
         scores = np.empty(len(masks))
         for hand, part in enumerate(on_threads(self._timed, hands, self._n_threads)):
@@ -78,7 +80,7 @@ class ThreadedScorer:
 
     def _timed(self, masks: Bools) -> Floats:
         start = perf_counter()
-        scores = self._score(masks)
+        scores = np.array(self._score(masks), dtype=np.float64)
         self._seconds_per_mask = (perf_counter() - start) / len(masks)
         return scores
 

@@ -376,3 +376,9 @@ def test_weights_are_routed_as_scikit_learn_would():
     for compiled in (True, False):
         problem = SubsetProblem(X, y, estimator=model, sample_weight=weights, compiled=compiled)
         assert problem.score(masks)[0] == pytest.approx(expected)
+
+
+def test_ridge_that_float32_cannot_solve_goes_to_scikit_learn():
+    X, y = table()
+    X = np.float32(X * 1e4)
+    assert check(RidgeClassifier(), X, y, masks_of(X, 9, 45, 280), may_fit=True).n_fitted == 1

@@ -19,7 +19,7 @@ _SAMPLES_AT_ONCE = 2**15
 
 
 class Subsets(NamedTuple):
-    """Subset `s` is `features[starts[s]:starts[s + 1]]`."""
+    """Subset `s` is `features[starts[s]:starts[s + 1]]`. One spare entry follows the last."""
 
     features: Indices
     starts: Indices
@@ -61,11 +61,11 @@ class Responder(ABC):
             workspace = self._idle_workspaces.pop()
         except IndexError:
             workspace = self.workspace()
-        scores = np.empty(len(masks))
-        for start in range(0, len(masks), step):
-            scores[start : start + step] = self._score(masks[start : start + step], workspace)
+        scores = [
+            self._score(masks[at : at + step], workspace) for at in range(0, len(masks), step)
+        ]
         self._idle_workspaces.append(workspace)
-        return scores
+        return np.concatenate(scores)
 
     def _score(self, masks: Bools, workspace: Any) -> Floats:
         n_folds, width = self.task.tests.shape

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import Ridge, RidgeClassifier
 
-from metafs.arrays import Floats
+from metafs.arrays import Bools, Floats
 from metafs_plugins.scorers import scatter
 from metafs_plugins.scorers.base import CompiledScorer, Responder, Subsets, doubt_close_calls
 from metafs_plugins.scorers.products import feature_table
@@ -15,6 +15,7 @@ from metafs_plugins.scorers.task import Task, require, require_defaults
 
 _IMPLEMENTED = {"alpha", "class_weight", "solver"}
 _WITHOUT_EFFECT = {"copy_X", "max_iter", "random_state", "tol"}
+_UNSTABLE_RATIO = 3
 
 
 class RidgeModel(Responder):
@@ -33,14 +34,19 @@ class RidgeModel(Responder):
         codes = np.arange(len(task.classes))
         wanted = np.where(task.y[:, None] == codes, 1.0, -1.0) if len(codes) else task.y[:, None]
         trains, weights, targets, means, intercepts = [], [], [], [], []
-        for train in task.trains:
+        self._scatter = np.zeros(task.X.shape[1])
+        for fold, train in enumerate(task.trains):
             weight = task.training_weights(train)
             rows, weight = train[weight > 0], weight[weight > 0]
             require(len(rows))
             intercept = np.average(wanted[rows], axis=0, weights=weight)
             centred = np.zeros((len(rows), padded(len(intercept))))
             centred[:, : len(intercept)] = wanted[rows] - intercept
-            mean = task.moments(rows, weight)[0] - task.centre
+            mean, variance = task.moments(rows, weight)
+            mean -= task.centre
+            self._scatter = np.maximum(
+                self._scatter, weight.sum() * variance * task.fold_scaling(fold)[0] ** 2
+            )
             trains.append(rows)
             weights.append(weight)
             targets.append(centred)
@@ -70,6 +76,19 @@ class RidgeModel(Responder):
         np.add(forms[..., -out.shape[3] :], self._intercepts, out=out)
         if len(self.task.classes) and not self.is_ranked:
             doubt_close_calls(out, self.resolution)
+        if self.task.X.dtype == np.float32:
+            out[self._are_unstable(subsets)] = np.nan
+
+    def _are_unstable(self, subsets: Subsets) -> Bools:
+        """scikit-learn solves in the type of X. With a little more features than samples and a
+        penalty below its rounding, that rounding decides the result.
+        """
+        sizes, n_train = np.diff(subsets.starts), self._training.train_sizes
+        traces = np.add.reduceat(self._scatter[subsets.features[:-1]], subsets.starts[:-1])
+        is_unpenalised = traces * np.finfo(np.float32).eps > self._training.penalty
+        return np.asarray(
+            is_unpenalised & (sizes > n_train.min()) & (sizes < _UNSTABLE_RATIO * n_train.max())
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
