@@ -42,7 +42,7 @@ def select(
     model: Annotated[Text, _option("NAME", "Use this model instead of the recipe's.")] = None,
     prefilter: Annotated[str, _option("NAME", "A filter, none, or auto: the recipe's.")] = "auto",
     scoring: Annotated[Text, _option("NAME", "The scikit-learn scorer to search by.")] = None,
-    max_evaluations: Annotated[Count, _option("N", "The budget of each search.", min=1)] = None,
+    max_evaluations: Annotated[Count, _option("N", "Subsets to try for a panel.", min=1)] = None,
     positive: Annotated[Text, _option("CLASS", "The class that recall refers to.")] = None,
     folds: Annotated[int, _option("N", "Folds of the nested assessment.", min=2)] = 10,
     repeats: Annotated[int, _option("N", "Assess this often, on new folds.", min=1)] = 1,
