@@ -30,19 +30,28 @@ def plot_frequency(
     selector: FeatureSelector | None = None,
     top: int = MOST_BARS,
 ) -> Axes:
-    """The features that the outer folds chose most often. `selector` marks its own panel."""
-    shares = assessment.frequency.to_numpy()
+    """The features that the outer folds chose most often. `selector` marks its own panel.
+
+    The `top` few would flatter a larger panel, so its features are counted instead of named.
+    """
+    shares, n_folds = assessment.frequency.to_numpy(), len(assessment.supports)
     in_panel = np.ones(len(shares), bool) if selector is None else selector.get_support()
-    shown = np.lexsort((~in_panel, -shares))[: min(top, np.count_nonzero(shares))]
-    ax = style.row_axes(ax, labels(assessment.frequency.index[shown], 32), 0.21)
-    for inside, colour, label in (
-        (True, style.BLUE, "In the final panel"),
-        (False, style.PALE, "Not in it"),
-    ):
-        if len(rows := np.flatnonzero(in_panel[shown] == inside)):
-            ax.barh(rows, shares[shown[rows]], 0.68, color=colour, label=label)
-    ax.set_xlim(0, 1)
-    style.scale(ax.xaxis, f"Share of the {len(assessment.supports)} folds that chose it", "recall")
+    colours, keys = [style.BLUE, style.PALE], ["In the final panel", "Not in it"]
+    if selector is not None and selector.n_features_ > top:
+        ax, times = style.axes(ax), assessment.supports.sum(axis=0)
+        groups = [times[in_panel], times[~in_panel & (times > 0)]]
+        edges = list(np.arange(n_folds + 2) - 0.5)
+        ax.hist(groups, edges, stacked=True, rwidth=0.8, color=colours, label=keys)
+        style.scale(ax.xaxis, f"Folds that chose the feature, of {n_folds}", whole=True)
+        style.scale(ax.yaxis, "Features", whole=True)
+    else:
+        shown = np.lexsort((~in_panel, -shares))[: min(top, np.count_nonzero(shares))]
+        ax = style.row_axes(ax, labels(assessment.frequency.index[shown], 32), 0.21)
+        for group, colour, key in zip((in_panel, ~in_panel), colours, keys, strict=True):
+            if len(rows := np.flatnonzero(group[shown])):
+                ax.barh(rows, shares[shown[rows]], 0.68, color=colour, label=key)
+        ax.set_xlim(0, 1)
+        style.scale(ax.xaxis, f"Share of the {n_folds} folds that chose it", "recall")
     if selector is not None:
         style.legend_below(ax)
     return ax

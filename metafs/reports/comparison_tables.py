@@ -46,7 +46,7 @@ def results(view: View) -> Table:
         f"Results on {_place(view)}",
         {
             "Method": view.names(rows["method"]),
-            view.title: [_score(metric, row, strong=True) for _, row in rows.iterrows()],
+            view.title: [_score(metric, row) for _, row in rows.iterrows()],
         },
         note="The first figure has its 95% interval. Features and seconds are means per search.",
     )
@@ -135,7 +135,7 @@ def _overview(views: dict[str, View], place: str) -> Table:
         ]
     table.note = "Bold marks the best figure observed in a column, which is not a test."
     if study.kind != "function":
-        table.note += " The smaller figure is the mean number of features."
+        table.note += " In small type is the mean number of features."
     return table
 
 
@@ -154,7 +154,7 @@ def ranks(study: "Comparison", model: str) -> Table | None:
         + _judge(study, model),
         {
             "Method": method_names(study, rows["method"]),
-            "Mean rank": [Cell(f"{rank:.2f}", strong=True) for rank in rows["mean_rank"]],
+            "Mean rank": [f"{rank:.2f}" for rank in rows["mean_rank"]],
             "Reference wins, ties, loses": [
                 UNKNOWN if pd.isna(tally[0]) else "{:.0f}, {:.0f}, {:.0f}".format(*tally)
                 for tally in tallies
@@ -258,11 +258,11 @@ def _place(view: View) -> str:
     return view.dataset + _judge(view.comparison, view.model)
 
 
-def _score(metric: str, row: pd.Series, strong: bool = False) -> Cell:
+def _score(metric: str, row: pd.Series) -> Cell:
     if pd.isna(row["score"]):
         return Cell(UNKNOWN) if row["complete"] else _INCOMPLETE
     interval = written_range(metric, row["low"], row["high"])
-    return Cell(written(metric, row["score"]), "" if interval == UNKNOWN else interval, strong)
+    return Cell(written(metric, row["score"]), "" if interval == UNKNOWN else interval)
 
 
 def _difference_range(metric: str, row: pd.Series) -> str:

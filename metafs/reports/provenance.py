@@ -15,6 +15,7 @@ def described(spec: Any) -> str:
     if not isinstance(spec, Mapping) or "use" not in spec:
         return f"“{spec}”" if isinstance(spec, str) and spec != "none" else str(spec)
     given = ", ".join(f"{key} = {value}" for key, value in spec.items() if key != "use")
+    given = given.replace("'", "")
     return f"“{spec['use']}”" + (f" ({given})" if given else "")
 
 

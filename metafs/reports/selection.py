@@ -143,7 +143,7 @@ def _choice(selector: FeatureSelector, assessment: Assessment | None) -> Section
     figures.append(Figure("Convergence", caption, partial(plots.plot_convergence, selector)))
     if assessment is not None:
         caption = (
-            "Each fold chose a panel of its own; these are the features chosen most often. "
+            "Each fold chose a panel of its own; this shows how often features recurred. "
             "Features that carry the same signal split the vote."
         )
         frequency = partial(plots.plot_frequency, assessment, selector=selector)

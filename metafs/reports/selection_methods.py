@@ -32,11 +32,10 @@ def _selection(selector: FeatureSelector, data: Dataset) -> str:
     name = "a custom recipe"
     if not isinstance(selector.recipe, Recipe | Mapping):
         name = f"the recipe “{Path(selector.recipe).name}”"
-    about = f": {recipe.description.rstrip('.')}" if recipe.description else ""
     return (
         f"From {count(n_features, 'feature')} measured on {count(n_samples, 'sample')}, "
         f"{selector.n_features_:,} {'was' if selector.n_features_ == 1 else 'were'} selected with "
-        f"metafs, using {name}{about}. That recipe has the prefilter "
+        f"metafs, using {name}. That recipe has the prefilter "
         f"{described(recipe.selection.prefilter)}, "
         f"the objective {described(recipe.selection.objective)} and the sizing rule "
         f"{described(recipe.selection.sizer)}; its search spent "

@@ -91,6 +91,13 @@ def test_frequency_bars(selection, ax):
     assert widths == sorted(assessment.frequency, reverse=True)[:3]
 
 
+def test_every_feature_of_a_large_panel_is_counted(selection, ax):
+    case = selection("1,500 features")
+    bars = plots.plot_frequency(case.assessment, ax, selector=case.selector).containers[0]
+    times = np.round(3 * case.assessment.frequency[case.selector.support_]).astype(int)
+    assert list(bars.datavalues) == list(np.bincount(times, minlength=4))
+
+
 def test_convergence_ends_at_the_result_and_searches_share_an_axis(selection, ax):
     result = selection("two classes").selector.result_
     plots.plot_convergence(result, ax, label="_first")
