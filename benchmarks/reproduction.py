@@ -156,12 +156,12 @@ def wdbc(comparison):
 
 
 def main(*folders):
-    for folder, print_study in zip(folders, (microarray, wdbc), strict=True):
+    for folder in folders:
         comparison = metafs.Comparison.load(folder)
         if len(comparison.failures):
             sys.exit(f"{folder} is unfinished: run its study again.")
         print(f"## {comparison.title}\n")
-        print_study(comparison)
+        {"btlbo-co": microarray, "tlbo-eho": wdbc}[comparison.reference](comparison)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ def compare(
         notes.print(f"Stopped. {out} keeps the finished units, and the same command resumes.")
         raise typer.Exit(130) from None
     _print_results(comparison)
+    _print_answer(comparison)
     console().print(f"\nReport: {write_comparison_report(out, comparison)}")
     if len(comparison.failures):
         _print_failures(comparison)
@@ -98,13 +99,14 @@ def _print_results(comparison: "Comparison") -> None:
         console().print(f"\np: {test} test against {comparison.reference}, adjusted by Holm.")
     if flattered:
         console().print("Optimistic: selected on all the samples, so it will not hold on new ones.")
-    for row in comparison.friedman.itertuples():
-        ranks = comparison.ranks[comparison.ranks["model"] == row.model].sort_values("mean_rank")
-        listed = ", ".join(f"{each.method} {each.mean_rank:.2f}" for each in ranks.itertuples())
-        console().print(
-            f"\nMean ranks{f' with {row.model}' if selects else ''}: {listed}. Friedman "
-            f"p = {row.p_value:.2g}; gaps above {row.critical_difference:.2f} are significant."
-        )
+
+
+def _print_answer(comparison: "Comparison") -> None:
+    from metafs.reports.comparison_answer import answer
+
+    found = answer(comparison)
+    findings = [f"{topic}: {text}" for topic, text in found.findings.items()]
+    console().print("", found.headline, *findings, *found.cautions, sep="\n")
 
 
 def _print_failures(comparison: "Comparison") -> None:

@@ -166,3 +166,10 @@ def test_regression_on_several_data_sets(small, table, metric):
     assert comparison.overall_tests.wins.tolist() == [3, 3]
     assert comparison.friedman.chi2[0] == pytest.approx(6)
     assert comparison.summary.score.equals(comparison.summary[metric])
+
+
+def test_auto_takes_part_as_a_whole(small):
+    comparison = small(methods=["auto"], folds=2, max_evaluations=200, controls=[])
+    assert comparison.methods.overrides[0] == "prefilter, scaler, model, objective, sizer"
+    assert comparison.summary.complete.all()
+    assert comparison.convergence.evaluations.max() == comparison.results.n_evaluations.max() <= 200
