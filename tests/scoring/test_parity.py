@@ -382,3 +382,23 @@ def test_ridge_that_float32_cannot_solve_goes_to_scikit_learn():
     X, y = table()
     X = np.float32(X * 1e4)
     assert check(RidgeClassifier(), X, y, masks_of(X, 9, 45, 280), may_fit=True).n_fitted == 1
+
+
+def test_naive_bayes_on_float32_bits_rounds_as_scikit_learn_does():
+    X, y = table(9, n_samples=40, n_features=40)
+    X = np.float32(X > 0)
+    check(GaussianNB(), X, y, masks_of(X, 9, 20, 40), cv=KFold(3), may_fit=True)
+
+
+def test_a_nearly_constant_svm_is_ranked_by_scikit_learn():
+    X, y = table()
+    model, masks = SVC(kernel="linear", C=1e-5), masks_of(X, 3)
+    assert check(model, X, y, masks, scoring="roc_auc", may_fit=True).n_fitted == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "sizes"), [("knn", (5000, 4), (1, 4)), ("ridge", (1500, 800), (800, 9))]
+)
+def test_sizes_at_which_scikit_learn_is_faster_go_to_it(name, shape, sizes):
+    X, y = table(2, *shape)
+    assert check(MODELS[name], X, y, masks_of(X, *sizes), may_fit=True).n_fitted == 1

@@ -33,6 +33,8 @@ class Responder(ABC):
     ranks_by: ClassVar[tuple[str, ...]]
     # Values to rank that are nearer than this may be in another order in scikit-learn.
     resolution = 0.0
+    # If set, scikit-learn is the faster for subsets of other sizes.
+    paying_sizes: range | None = None
 
     def __init__(self, task: Task, scoring: Any) -> None:
         self.task = task
@@ -56,6 +58,15 @@ class Responder(ABC):
         return responses[:, :, 1:] - responses[:, :, :1]
 
     def __call__(self, masks: Bools) -> Floats:
+        if self.paying_sizes is None:
+            return self._score_in_parts(masks)
+        sizes, scores = masks.sum(axis=1), np.full(len(masks), np.nan)
+        pays = (sizes >= self.paying_sizes.start) & (sizes < self.paying_sizes.stop)
+        if pays.any():
+            scores[pays] = self._score_in_parts(masks[pays])
+        return scores
+
+    def _score_in_parts(self, masks: Bools) -> Floats:
         step = max(1, _SAMPLES_AT_ONCE // self.task.tests.size)
         try:
             workspace = self._idle_workspaces.pop()
@@ -104,9 +115,10 @@ class CompiledScorer(Scorer):
             return None
 
 
-def doubt_close_calls(responses: Floats, resolution: float) -> None:
+def doubt_close_calls(responses: Floats, resolution: float, relative: float = 0.0) -> None:
     """Mark the subsets in which rounding could decide which class a sample gets."""
-    near_top = responses >= responses.max(axis=2, keepdims=True) - resolution
+    top = responses.max(axis=2, keepdims=True)
+    near_top = responses >= top - (resolution + relative * abs(top))
     n_samples = responses.shape[1] * responses.shape[3]
     responses[near_top.sum(axis=(1, 2, 3)) != n_samples] = np.nan
 

@@ -76,8 +76,7 @@ class NaiveBayes(Responder):
     def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
         _log_likelihoods(self._training, *subsets, workspace, out)
         out += self._log_priors
-        if not self.is_ranked:
-            doubt_close_calls(out, _CLOSE_CALL)
+        doubt_close_calls(out, _CLOSE_CALL, relative=4 * np.finfo(self._dtype).eps)
 
     def values_to_rank(self, responses: Floats) -> Floats:
         joint = responses.astype(self._dtype)

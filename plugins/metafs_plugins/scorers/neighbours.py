@@ -1,6 +1,7 @@
 """`KNeighborsClassifier` with Euclidean distances and equal votes."""
 
 from dataclasses import dataclass
+from math import ceil, log
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from metafs_plugins.scorers.task import Task, require, require_defaults
 _OPTIONS = {"algorithm", "leaf_size", "metric", "n_jobs", "n_neighbors", "p"}
 # Sorting costs as much again for every neighbour; beyond this, scikit-learn's heaps do better.
 _MOST_NEIGHBOURS = 100
-# scikit-learn's trees beat a full scan once samples outnumber this, doubled for each feature.
-_SAMPLES_FOR_A_TREE = 4096
+# scikit-learn's trees beat a full scan once samples outnumber this, grown for each feature.
+_SAMPLES_FOR_A_TREE, _GROWTH = 3000, 1.5
 _MOST_DOUBTFUL_SHARE = 0.05
 _LARGEST_VALUE = 1e15
 
@@ -35,6 +36,9 @@ class Neighbours(Responder):
         super().__init__(task, scoring)
 
         n_samples = len(task.y)
+        if n_samples > _SAMPLES_FOR_A_TREE and model.algorithm != "brute":
+            least = ceil(log(n_samples / _SAMPLES_FOR_A_TREE, _GROWTH))
+            self.paying_sizes = range(least, task.X.shape[1] + 1)
         tests = np.concatenate([t[:n] for t, n in zip(task.tests, task.test_sizes, strict=True)])
         test_starts = np.cumsum(task.test_sizes) - task.test_sizes
         if np.array_equal(np.sort(tests), np.arange(n_samples)):
@@ -78,9 +82,6 @@ class Neighbours(Responder):
         return responses[:, :, 1:] if responses.shape[2] == 2 else responses
 
     def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
-        if len(subsets.features) <= np.log2(len(self.task.y) / _SAMPLES_FOR_A_TREE) * len(out) + 1:
-            out[:] = np.nan
-            return
         nearest.cross_validate(self._training, *subsets, workspace, out)
         doubts = np.isnan(out[:, :, 0])
         for subset in np.flatnonzero(doubts.any(axis=(1, 2))):

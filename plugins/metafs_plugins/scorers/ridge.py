@@ -16,6 +16,8 @@ from metafs_plugins.scorers.task import Task, require, require_defaults
 _IMPLEMENTED = {"alpha", "class_weight", "solver"}
 _WITHOUT_EFFECT = {"copy_X", "max_iter", "random_state", "tol"}
 _UNSTABLE_RATIO = 3
+# LAPACK is the faster once the matrix has this order and takes this many products to form.
+_LARGE_ORDER, _MANY_PRODUCTS = 200, 5e8
 
 
 class RidgeModel(Responder):
@@ -56,6 +58,9 @@ class RidgeModel(Responder):
         if len(codes):
             self._intercepts[task.class_counts == 0] = -np.inf
         samples = scatter.stacked(trains)
+        if (n_train := samples.shape[1]) > _LARGE_ORDER:
+            most = max(_LARGE_ORDER, (_MANY_PRODUCTS / n_train) ** 0.5, _MANY_PRODUCTS / n_train**2)
+            self.paying_sizes = range(int(most)) if most <= task.X.shape[1] else None
         self._training = scatter.Training(
             feature_table(task.X, np.arange(len(task.y)), task.centre, np.float64),
             task.scaling[0],
@@ -67,7 +72,7 @@ class RidgeModel(Responder):
             scatter.stacked(targets),
             task.tests,
             # The primal form starts afresh in each fold, so the dual overtakes it early.
-            samples.shape[1] * 2 // 3,
+            n_train * 2 // 3,
             float(model.alpha),
         )
 

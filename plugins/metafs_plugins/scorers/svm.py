@@ -17,6 +17,8 @@ from metafs_plugins.scorers.task import Task, require, require_defaults
 _IMPLEMENTED = {"C", "cache_size", "class_weight", "gamma", "kernel", "probability", "tol"}
 _WITHOUT_EFFECT = {"coef0", "decision_function_shape", "degree", "random_state", "shrinking"}
 _LEAST_TOLERANCE = 1e-5
+# In tolerances. Decisions that are closer together are ranked by where the solver chanced to stop.
+_LEAST_SPREAD = 100
 _LEAST_BOUND, _LARGEST_BOUND = 1e-15, 1e15
 # A sample's place must fit in the low bits of a float32.
 _MOST_SAMPLES = 2**20
@@ -72,6 +74,10 @@ class SupportVectors(Responder):
 
     def respond(self, subsets: Subsets, workspace: Any, out: Floats) -> None:
         one_vs_one.cross_validate(self._training, *subsets, out, *workspace)
+        if self.is_ranked:
+            decisions = np.where(self.task.test_weights > 0, out[:, :, 1], np.nan)
+            spread = np.fmax.reduce(decisions, axis=2) - np.fmin.reduce(decisions, axis=2)
+            out[(spread < _LEAST_SPREAD * self._training.tolerance).any(axis=1)] = np.nan
 
 
 @dataclass(frozen=True, kw_only=True)
