@@ -39,7 +39,17 @@ def _selection(selector: FeatureSelector, data: Dataset) -> str:
         f"{described(recipe.selection.prefilter)}, "
         f"the objective {described(recipe.selection.objective)} and the sizing rule "
         f"{described(recipe.selection.sizer)}; its search spent "
-        f"{count(selector.n_evaluations_, 'evaluation')}."
+        f"{count(selector.n_evaluations_, 'evaluation')}.{_second_try(selector)}"
+    )
+
+
+def _second_try(selector: FeatureSelector) -> str:
+    used = selector.selection_
+    if used == selector.recipe_.selection:
+        return ""
+    return (
+        f" The prefilter {described(used.prefilter)} with the objective "
+        f"{described(used.objective)} did better on held-out rows, and was used instead."
     )
 
 

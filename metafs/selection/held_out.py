@@ -9,8 +9,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
 from metafs.arrays import Floats, Indices
+from metafs.calibration import calibrate, for_all_classes, probabilities
 from metafs.errors import InputError
-from metafs.selection.calibration import calibrate, for_all_classes, probabilities
 from metafs.selection.job import Job
 from metafs.selection.panel_model import fit_estimator, is_spec
 

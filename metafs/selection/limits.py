@@ -33,7 +33,11 @@ def required_columns(always_include: Any, names: Array | None, n_columns: int) -
             if item not in known:
                 raise unknown("feature in always_include", item, known)
             columns.append(known[item])
-        elif isinstance(item, Integral) and not isinstance(item, bool) and 0 <= item < n_columns:
+        elif (
+            isinstance(item, int | np.integer)
+            and not isinstance(item, bool)
+            and 0 <= item < n_columns
+        ):
             columns.append(int(item))
         else:
             raise InputError(

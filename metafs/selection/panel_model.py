@@ -13,10 +13,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from metafs.arrays import Array, Floats
+from metafs.calibration import by_class, calibrate, for_all_classes, probabilities
 from metafs.errors import InputError
 from metafs.folds import make_folds
 from metafs.scoring.fitting import fit_arguments, weight_arguments
-from metafs.selection.calibration import by_class, calibrate, for_all_classes, probabilities
 from metafs.selection.checks import as_training, checked_table
 from metafs.selection.missing import fill_missing, medians
 from metafs.selection.target import declared_task, infer_task
@@ -80,7 +80,7 @@ class PanelModel(BaseEstimator):  # type: ignore[misc]
             table, y, groups, sample_weight, task, self.random_state, self.n_jobs
         )
         self.task_, self.n_features_in_, self.fill_ = task, table.shape[1], medians(table)
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         if classes is not None:
             self.classes_ = classes
         self.training_ = training

@@ -23,7 +23,7 @@ from metafs.selection.limits import checked_count, required_columns, size_limits
 from metafs.selection.panel_model import PanelModel, is_spec, with_task_tags
 from metafs.selection.summary import front_table, panel_table
 from metafs.selection.target import Task, declared_task, infer_task
-from metafs.specs import build
+from metafs.specs import as_table, build
 
 _RECIPE_PREFIX = "recipe__"
 
@@ -100,7 +100,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             calibration=choice.calibration,
         )
         self.recipe_, self.task_, self.n_features_ = job.recipe, rows.task, len(choice.columns)
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         if job.classes is not None:
             self.classes_ = job.classes
 
@@ -109,7 +109,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_evaluations_ = sum(found.result.n_evaluations for found in choice.searches)
         self.n_distinct_evaluations_ = sum(s.n_distinct_evaluations for s in choice.searches)
         self.search_score_, self.search_metric_ = choice.score, last.job.objective.metric(last.job)
-        self.size_metric_ = job.metric
+        self.size_metric_, self.selection_ = job.metric, last.job.recipe.selection
         self.size_curve_ = choice.size_curve
         self.front_ = front_table(last)
         self.panel_ = panel_table(job, choice, self._feature_names())
@@ -144,7 +144,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             changes["prefilter"] = self.prefilter
         recipe = self._own_recipe()
         if self.estimator is not None:
-            if "cross-validation" not in str(recipe.selection.objective):
+            if as_table(recipe.selection.objective)["use"] != "cross-validation":
                 changes["objective"] = "cross-validation"
             changes |= {"model": self.estimator} if is_spec(self.estimator) else {"scaler": None}
         return recipe.with_parameters(**changes)

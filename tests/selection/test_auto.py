@@ -8,8 +8,8 @@ from sklearn.metrics import balanced_accuracy_score, brier_score_loss
 
 import metafs
 from metafs import FeatureSelector, PanelModel, Training
+from metafs.calibration import calibrate, probabilities
 from metafs.layers.layer import through
-from metafs.selection.calibration import calibrate, probabilities
 from metafs.specs import build
 from metafs_plugins.models import blend
 from metafs_plugins.ridge.kernel import KernelRidge
@@ -61,6 +61,7 @@ def test_finds_features_that_matter_only_together(options):
     y = X[:, 7] * X[:, 90] > 0
     selector = auto(**options).fit(X[:200], y[:200])
     assert selector.get_support(indices=True).tolist() == [7, 90]
+    assert selector.selection_.objective == "kernel-ridge"
     assert selector.score(X[200:], y[200:]) > 0.9
 
 

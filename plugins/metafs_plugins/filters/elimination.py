@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -101,7 +102,7 @@ class KernelElimination(_Elimination):
         return ranking
 
 
-def _soft_clipped(X: Floats, weights: Floats | None) -> Floats:
+def _soft_clipped(X: Any, weights: Floats | None) -> Floats:
     X = X.tocsc() if sparse.issparse(X) else X
     clipped = np.empty(X.shape, dtype=np.float32)
     for block in column_blocks(X, values=_CACHED_VALUES):

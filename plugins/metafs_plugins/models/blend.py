@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from metafs import Model, Training
 from metafs.arrays import Array, Floats, Indices
+from metafs.calibration import by_class, hedged_targets, log_softmax
 from metafs.layers import Blend as BlendLayer
 from metafs.layers import Layer
-from metafs.selection.calibration import by_class, hedged_targets, log_softmax
 from metafs_plugins.ridge.kernel import squared_distances
 from metafs_plugins.ridge.linear import solver
 
