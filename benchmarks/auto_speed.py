@@ -9,9 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 from time import perf_counter
 
 import numpy as np
-from panels import print_table
 
 from metafs import FeatureSelector
+from panels import print_table
 
 SHAPES = ["100x10000", "100x100000", "2000x5000", "20000x200", "500x900000"]
 TARGETS = {"100x10000": "2 s"}

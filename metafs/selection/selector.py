@@ -92,7 +92,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         choice = build(job.recipe.selection.sizer, "sizer").choose(job)
         self.support_ = np.isin(np.arange(table.shape[1]), choice.columns)
         rows = job.training
-        self.model_ = job.model.fit(
+        self.model_ = (choice.model or job.model).fit(
             rows.X[:, self.support_],
             rows.y if job.classes is None else job.classes[rows.y],
             rows.groups,

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from metafs.selection.job import Found, Job
+    from metafs.selection.panel_model import PanelModel
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Choice:
 
     `frequency` holds, for each of `columns`, the share of resamples that chose it. `size_curve`
     has the columns size, score and standard_error, measured on rows that no search saw.
-    `calibration` comes from such rows too, and replaces the final model's own.
+    `calibration` comes from such rows too, and replaces the final model's own. An unfitted
+    `model` replaces the job's.
     """
 
     columns: Indices
@@ -29,6 +31,7 @@ class Choice:
     frequency: Floats | None = None
     size_curve: DataFrame | None = None
     calibration: Floats | None = None
+    model: PanelModel | None = None
 
     @property
     def score(self) -> float:

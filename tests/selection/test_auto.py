@@ -65,6 +65,14 @@ def test_finds_features_that_matter_only_together(options):
     assert selector.score(X[200:], y[200:]) > 0.9
 
 
+def test_a_straight_line_is_not_bent_by_the_scaler():
+    X = np.random.default_rng(0).standard_normal((400, 100))
+    y = X[:, :3] @ [3, 2, 1] + 0.1 * X[::-1, 0]
+    selector = auto().fit(X[:100], y[:100])
+    assert selector.support_[:3].all()
+    assert selector.score(2 * X[100:], 2 * y[100:]) > 0.99
+
+
 def test_a_chosen_prefilter_bounds_the_panel():
     X, y = shifted(60, 300, 5, 1)
     pool = metafs.FilterSelector("f-test", n_features=50).fit(X, y).get_support()

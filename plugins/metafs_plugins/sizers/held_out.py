@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
+from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from metafs import Choice, Job, Sizer
+from metafs import Choice, Job, PanelModel, Sizer
+from metafs.arrays import Floats
 from metafs.specs import as_table, build
 from metafs_plugins.sizers.route import Route
 
@@ -16,6 +18,8 @@ _LOSS_WORTH_A_SECOND_TRY = 0.15
 _FOLDS_IN_A_HEAT = 2
 _FULL_BUDGET_SIZE = 64
 _SMALL_PANEL = 20
+_ROWS_TO_JUDGE_A_SCALER = 200
+_CLEARLY_LESS = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +31,8 @@ class HeldOut(Sizer):
     from the `breadth` times as many features that the rankings like best.
 
     If much of the loss is left, the recipe's prefilter and objective are swapped as `second_try`
-    says, and the better pair is kept. `ranking` stands in where there is no prefilter.
+    says, and the better pair is kept. The final model's scaler is swapped likewise, if there is
+    enough to judge by. `ranking` stands in where there is no prefilter.
     """
 
     price: NonNegativeFloat = 0.012
@@ -51,6 +56,7 @@ class HeldOut(Sizer):
                 max_evaluations=max(int(budget), 1),
                 initial=[ranking[:size] for ranking in (consensus, *route.rankings())],
             )
+            model, calibration = self._best_model(route, size)
         chosen = found.columns
         votes = [np.isin(chosen, ranking[:size]) for ranking in route.fold_rankings()]
         return Choice(
@@ -58,7 +64,8 @@ class HeldOut(Sizer):
             [found],
             frequency=np.mean(votes, axis=0) if votes else None,
             size_curve=route.table() if job.min_size < job.max_size and route.folds else None,
-            calibration=route.curve[size].calibration if route.folds else None,
+            calibration=calibration,
+            model=model,
         )
 
     def _best_route(self, job: Job) -> Route:
@@ -86,6 +93,20 @@ class HeldOut(Sizer):
             if new > old - (0 if n_folds else first.noise):
                 return first
         return second
+
+    def _best_model(self, route: Route, size: int) -> tuple[PanelModel, Floats | None]:
+        """The unfitted final model, and its calibration."""
+        job = route.job
+        if not route.folds:
+            return job.model, None
+        verdict = route.curve[size]
+        scaler = self.second_try.get(as_table(job.model.scaler)["use"])
+        if scaler and (job.classes is None or len(job.training.y) >= _ROWS_TO_JUDGE_A_SCALER):
+            model = clone(job.model).set_params(scaler=scaler)
+            other = route.verdict_with(model, size)
+            if other.loss < _CLEARLY_LESS * verdict.loss:
+                return model, other.calibration
+        return job.model, verdict.calibration
 
     def _merits(self, route: Route, n_folds: int | None = None) -> dict[int, float]:
         """Each size's loss, evened out with its neighbours', plus its price."""

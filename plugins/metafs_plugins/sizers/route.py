@@ -1,12 +1,13 @@
 """One way of ranking features, tried in every fold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from metafs import Job, Trial, Verdict, judge, on_threads, try_panel
+from metafs import Job, PanelModel, Trial, Verdict, judge, on_threads, try_panel
 from metafs.arrays import Floats, Indices
 
 _LADDER = (1, 2, 3, 5, 8, 13, 20, 35, 60, 100, 170, 300, 550, 1000)
@@ -46,6 +47,11 @@ class Route:
         by_size = zip(*on_threads(self._fold_trials, folds, self.job.training.n_jobs), strict=True)
         return {size: judge(self.job, trials) for size, trials in zip(sizes, by_size, strict=True)}
 
+    def verdict_with(self, model: PanelModel, size: int) -> Verdict:
+        """One point of the curve under another final model."""
+        job = replace(self.job, model=model)
+        return judge(job, [self._trial(job, fold, size) for fold in range(self._n_tried)])
+
     def fold_rankings(self) -> list[Indices]:
         return on_threads(self._ranking, range(len(self.folds)), self.job.training.n_jobs)
 
@@ -75,10 +81,12 @@ class Route:
 
     def _fold_trials(self, fold: int) -> list[Trial]:
         if fold not in self._trials:
-            train, test = self.folds[fold]
-            rng = np.random.default_rng(self.job.training.seed)
-            if len(train) > _MOST_TRAINING_ROWS:
-                train = np.sort(rng.choice(train, _MOST_TRAINING_ROWS, replace=False))
-            panels = [self._ranking(fold)[:size] for size in self.sizes]
-            self._trials[fold] = [try_panel(self.job, train, test, panel) for panel in panels]
+            self._trials[fold] = [self._trial(self.job, fold, size) for size in self.sizes]
         return self._trials[fold]
+
+    def _trial(self, job: Job, fold: int, size: int) -> Trial:
+        train, test = self.folds[fold]
+        if len(train) > _MOST_TRAINING_ROWS:
+            rng = np.random.default_rng(job.training.seed)
+            train = np.sort(rng.choice(train, _MOST_TRAINING_ROWS, replace=False))
+        return try_panel(job, train, test, self._ranking(fold)[:size])
