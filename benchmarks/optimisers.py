@@ -143,8 +143,6 @@ def ours(recipe, name, seed, budget=BUDGET):
     cost, lower, upper = instance(name, seed)
     space = {"n_bits": BITS} if name in MASKS else {"bounds": (lower, upper)}
     problem = metafs.FunctionProblem(cost, **space)
-    if name in FUNCTIONS and "encoding" in recipe:
-        recipe = {**recipe, "encoding": {**recipe["encoding"], "use": "real"}}
     return metafs.minimize(problem, recipe, max_evaluations=budget, random_state=seed).cost
 
 

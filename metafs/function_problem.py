@@ -37,11 +37,8 @@ class FunctionProblem(Problem):
             return
         if not isinstance(n_bits, Integral) or n_bits < 1:
             raise InputError(f"n_bits must be a positive whole number; got {n_bits!r}.")
-        if max_size is not None and max_size < 1:
-            raise InputError(f"max_size must be at least 1; got {max_size}.")
-        if not 0 <= min_size <= min(n_bits, n_bits if max_size is None else max_size):
-            raise InputError(f"min_size={min_size} must lie between 0 and max_size or n_bits.")
         self.n_dimensions, self.min_size, self.max_size = int(n_bits), min_size, max_size
+        self.size_limits()
 
     def evaluate(self, solutions: Array) -> Floats:
         return np.asarray(self.cost(solutions))
@@ -56,4 +53,6 @@ def _checked_bounds(bounds: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Floats
         raise InputError("bounds must hold one finite number for each dimension.")
     if (crossed := np.flatnonzero(lower > upper)).size:
         raise InputError(f"The lower bound exceeds the upper one in dimension {crossed[0]}.")
+    if len(lower) > 1 and (lower == upper).all():  # as SciPy's [(-5, 5), (-5, 5)] would read
+        raise InputError("bounds must be (all lower, all upper), not a pair for each dimension.")
     return lower.copy(), upper.copy()

@@ -3,6 +3,7 @@
 import copyreg
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from hashlib import sha256
@@ -22,6 +23,7 @@ from metafs.hooks import DATA_KINDS, HOOKS, Hooks, hookimpl
 T = TypeVar("T")
 _BY_CALL = "metafs.register"
 _CALLS = " (register calls)"
+_packing = ContextVar("packing", default=False)
 
 
 @dataclass(frozen=True)
@@ -107,14 +109,16 @@ class Registry:
 
     def add(self, name: str, component: Any) -> None:
         kind = getattr(component, "kind", None)
-        if kind not in HOOKS or not isinstance(name, str):
+        if kind not in HOOKS:
             raise InputError(
-                f"Cannot register {component!r} as {name!r}: give a name, and a Recipe or a "
+                f"Cannot register {component!r} as {name!r}: give a Recipe or a "
                 "subclass of Operator, Strategy, Encoding, Filter, Model or another component."
             )
         with self._lock:
             caller, calls = self._caller
             for entry in self.entries(kind).get(name, []):
+                if entry.target is component:  # its module was imported by hand as well
+                    return
                 if entry.plugin != caller:
                     raise InputError(
                         f"Plugin {entry.plugin!r} already provides the {kind} {name!r}. "
@@ -205,6 +209,8 @@ def register(name: str, component: Any = None) -> Any:
 
     Registering a name again replaces the earlier call, so a notebook cell can be rerun.
     """
+    if not isinstance(name, str):
+        raise InputError(f'Give a name first, as in @register("my.name"); got {name!r}.')
     if component is None:
         return lambda decorated: register(name, decorated)
     registry().add(name, component)
@@ -225,7 +231,9 @@ class LocalPlugins:
     """Pickle one along with a task, and the worker gains this process's uninstalled plugins."""
 
     def __bool__(self) -> bool:
-        return bool(registry().files) or any(registry().calls.components.values())
+        """Whether there is anything to send along."""
+        # A registered recipe is itself part of the parcel, and must not hold another.
+        return not _packing.get() and any([registry().files, *registry().calls.components.values()])
 
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle
@@ -233,7 +241,11 @@ class LocalPlugins:
         for components in registry().calls.components.values():
             for component in filter(is_dataclass, components.values()):
                 _make_portable(component)
-        return _restore, (registry().files, cloudpickle.dumps(registry().calls.components))
+        token = _packing.set(True)
+        try:
+            return _restore, (registry().files, cloudpickle.dumps(registry().calls.components))
+        finally:
+            _packing.reset(token)
 
 
 def _make_portable(component: Any) -> None:

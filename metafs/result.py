@@ -9,6 +9,7 @@ from deap.tools import Logbook
 from metafs.arrays import Array, Floats
 from metafs.kernel.ledger import Event
 from metafs.kernel.population import Population
+from metafs.kernel.problem import Problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,14 +32,15 @@ class Result:
 
     @property
     def front(self) -> Population:
-        """The last members and the best one, less those that another dominates, best first.
+        """The last members and the best one, less those that another dominates.
 
-        Masks with a single cost are set against their size.
+        In order of the first objective. Masks with a single cost are set against their size.
         """
         members = self.best.join(replace(self.population, space=self.best.space))
-        criteria, rows = np.unique(trade_offs(members), axis=0, return_index=True)
+        members = replace(members, objectives=trade_offs(members))
+        criteria, rows = np.unique(members.objectives, axis=0, return_index=True)
         dominated = [(criteria <= point).all(axis=1).sum() > 1 for point in criteria]
-        return replace(members, objectives=trade_offs(members))[rows[np.logical_not(dominated)]]
+        return members[rows[np.logical_not(dominated)]]
 
     def contributions(self) -> "DataFrame":
         """Per step: evaluations, candidates that beat their parents, and the best cost's fall."""
@@ -46,10 +48,15 @@ class Result:
 
 
 def trade_offs(members: Population) -> Floats:
-    """The objectives; for masks with a single cost, that cost and the number of ones."""
-    if members.objectives.shape[1] > 1 or not members.space.binary:
-        return members.objectives
-    return np.column_stack([members.costs, [*map(np.count_nonzero, members.solutions)]])
+    """The objectives; for masks with a single cost, that cost and the number of ones.
+
+    An infeasible member, or one without a cost, has its penalty in every column, so that being
+    small cannot keep it on a front.
+    """
+    values, costs = members.objectives, members.costs[:, None]
+    if values.shape[1] == 1 and members.space.binary:
+        values = np.column_stack([costs, [*map(np.count_nonzero, members.solutions)]])
+    return np.where(costs < Problem.INFEASIBLE, values, costs)
 
 
 def contributions(history: list[dict[str, Any]]) -> "DataFrame":

@@ -94,4 +94,6 @@ def _checked_initial(initial: ArrayLike, problem: Problem) -> Array:
     solutions = np.array(initial, dtype=float, ndmin=2)
     if solutions.shape[1:] != (problem.n_dimensions,) or not np.isfinite(solutions).all():
         raise InputError(f"initial must hold rows of {problem.n_dimensions} finite values.")
+    if problem.bounds is None and not np.isin(solutions, (0, 1)).all():
+        raise InputError("initial must hold masks: only True and False, or 1 and 0.")
     return solutions

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cache
+from inspect import isdatadescriptor
 from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
@@ -56,4 +57,14 @@ def explain(error: ValidationError) -> str:
 
 @cache
 def _adapter(component: type) -> TypeAdapter[Any]:
+    if missing := getattr(component, "__abstractmethods__", None):
+        raise InputError(f"{component.__name__} must define `{min(missing)}`.")
+    for field in fields(component):
+        # The inherited __init__ would put the inherited default over such an attribute.
+        value = getattr(component, field.name, field.default)
+        if repr(value) != repr(field.default) and not isdatadescriptor(value):
+            raise InputError(
+                f"{component.__name__}.{field.name} would be ignored. To change a default, "
+                "annotate it, and put @dataclass(frozen=True, kw_only=True) on the class."
+            )
     return TypeAdapter(component)

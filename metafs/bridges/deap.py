@@ -4,17 +4,17 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields, make_dataclass
-from functools import cache
+from functools import cache, partial
 from inspect import Parameter, getdoc, signature
 from threading import RLock
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
 from deap.base import Fitness
 from pydantic import Field, PositiveInt
 
 from metafs.arrays import Floats
-from metafs.errors import InputError
+from metafs.errors import InputError, unknown
 from metafs.kernel.context import Context
 from metafs.kernel.operator import Acceptance, Operator
 from metafs.kernel.population import Population
@@ -75,6 +75,18 @@ class _Wrapped(Operator):
         bounds = dict(zip(_BOUNDS, (space.lower.tolist(), space.upper.tolist()), strict=True))
         return {key: bounds[key] if key in bounds else getattr(self, key) for key in self.arguments}
 
+    @contextmanager
+    def calling(self, context: Context) -> Iterator[Callable[..., Any]]:
+        """The function with its keywords filled in, seeded, and named if it fails."""
+        try:
+            with seeded(context.rng):
+                yield partial(type(self).function, **self.keywords(context))
+        except (ValueError, IndexError, ZeroDivisionError) as error:
+            raise InputError(
+                f"Step {context.step.label!r} does not work with these parameters on this "
+                f"problem. {type(error).__name__}: {error}"
+            ) from error
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Variation(_Wrapped):
@@ -90,10 +102,10 @@ class _Variation(_Wrapped):
         on_bits = context.space.binary and self.genes != "reals"
         genes = population.solutions if on_bits else population.positions
         row_type: Any = bytearray if on_bits else np.ndarray.tolist
-        keywords, children = self.keywords(context), []
-        with seeded(context.rng):
+        children = []
+        with self.calling(context) as vary:
             for group in groups:
-                children += type(self).function(*map(row_type, genes[group]), **keywords)
+                children += vary(*map(row_type, genes[group]))
         values = np.array(children, genes.dtype) if children else genes[:0]
         proposal = Masks if on_bits else Move if self.genes == "reals" else Jump
         return proposal(values, groups.ravel())
@@ -110,10 +122,8 @@ class _Selection(_Wrapped):
     def propose(self, population: Population, context: Context) -> Members:
         n = len(population)
         values = population.costs[:, None] if self.by == "cost" else trade_offs(population)
-        with seeded(context.rng):
-            chosen = type(self).function(
-                individuals(values), min(self.k or n, n), **self.keywords(context)
-            )
+        with self.calling(context) as select:
+            chosen = select(individuals(values), min(self.k or n, n))
         return Members(population[np.resize([one.row for one in chosen], n)])
 
 
@@ -123,6 +133,9 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
     The first argument tells its role: `ind1` for crossover, `individual` for mutation and
     `individuals` for selection. `genes` says what the function can work on.
     """
+    if genes not in get_args(Genes):
+        raise unknown("kind of genes", genes, get_args(Genes))
+    original = getattr(function, "func", function)  # a toolbox's aliases are partial functions
     arguments = list(signature(function).parameters.values())
     roles: dict[str, tuple[type[_Wrapped], int]] = {
         "ind1": (_Variation, 2),
@@ -131,7 +144,7 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
     }
     if not arguments or arguments[0].name not in roles:
         raise InputError(
-            f"The first argument of {function.__name__} must be named ind1 (crossover), "
+            f"The first argument of {original.__name__} must be named ind1 (crossover), "
             "individual (mutation) or individuals (selection), as in DEAP."
         )
     base, n_leading = roles[arguments[0].name]
@@ -139,7 +152,7 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
     if clash := {one.name for one in arguments} & {one.name for one in fields(base)}:
         raise InputError(f"Rename the argument {clash.pop()!r}: every such operator has it.")
     namespace = {
-        "__doc__": " ".join((getdoc(function) or function.__name__).split()).split(". ")[0] + ".",
+        "__doc__": " ".join((getdoc(original) or original.__name__).split()).split(". ")[0] + ".",
         "function": staticmethod(function),
         "genes": genes,
         "needs_masks": genes == "bits",
@@ -148,11 +161,12 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
     }
     parameters = [_parameter(one) for one in arguments if one.name not in _BOUNDS]
     return make_dataclass(
-        function.__name__, parameters, bases=(base,), namespace=namespace, frozen=True, kw_only=True
+        original.__name__, parameters, bases=(base,), namespace=namespace, frozen=True, kw_only=True
     )
 
 
 def _parameter(argument: Parameter) -> tuple[str, Any, Any]:
     annotation, default = _KNOWN_ARGUMENTS.get(argument.name, (Any, MISSING))
     default = default if argument.default is Parameter.empty else argument.default
+    default = tuple(default) if isinstance(default, list) else default  # a field's is immutable
     return argument.name, annotation, field(default=default)

@@ -62,7 +62,7 @@ def to_pymoo(problem: Problem, *, multi_objective: bool = False) -> Any:
     from pymoo.core.problem import Problem as PymooProblem
 
     d, binary = problem.n_dimensions, problem.bounds is None
-    fewest, most = problem.min_size, d if problem.max_size is None else problem.max_size
+    fewest, most = problem.size_limits()
     lower, upper = problem.bounds or (np.zeros(d), np.ones(d))
     n_objectives = 1
     if multi_objective:

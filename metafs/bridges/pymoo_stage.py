@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from metafs.arrays import Floats, Indices
+from metafs.arrays import Array, Floats, Indices
 from metafs.errors import InputError, require_extra
 from metafs.kernel.context import Context
 from metafs.kernel.population import Population
 from metafs.kernel.problem import Problem
-from metafs.kernel.proposal import Jump
+from metafs.kernel.proposal import Jump, Masks
 from metafs.kernel.strategy import Step, Strategy
 from metafs.result import trade_offs
 
@@ -50,7 +50,8 @@ class PymooStage(Strategy):
             targets, survive = context.sample(len(population)), _fittest
         else:
             survive = session.tell
-        proposal = Jump(targets, np.resize(population.ranked, len(targets)))
+        rows = np.resize(population.ranked, len(targets))
+        proposal = Masks(targets, rows) if targets.dtype == bool else Jump(targets, rows)
         return context.settle(population, *context.decode(proposal, population), survive)
 
 
@@ -66,11 +67,17 @@ def stage_for(algorithm: Any) -> type[PymooStage]:
 class _Session:
     def __init__(self, algorithm: Any, members: Population, context: Context) -> None:
         from pymoo.core.initialization import Initialization
+        from pymoo.core.population import Population as PymooPopulation
         from pymoo.core.problem import Problem as PymooProblem
         from pymoo.core.termination import NoTermination
+        from pymoo.operators.sampling.rnd import BinaryRandomSampling
 
+        sampling = getattr(getattr(algorithm, "initialization", None), "sampling", None)
+        self.on_bits = isinstance(sampling, BinaryRandomSampling)
+        if self.on_bits and not context.space.binary:
+            raise InputError(f"Step {context.step.label!r} works on bits; this problem has none.")
         self.algorithm, self.members, self.best = algorithm, members, members.costs.min()
-        self.points = members.positions.astype(float)
+        self.points = members.solutions.copy() if self.on_bits else members.positions.astype(float)
         self.multi_objective = any(".moo." in kind.__module__ for kind in type(algorithm).__mro__)
         space, zeros = context.space, np.zeros(context.space.n_dimensions)
         self.problem = PymooProblem(
@@ -81,14 +88,28 @@ class _Session:
         )
         seed = int(context.rng.integers(1, 2**31))
         algorithm.setup(self.problem, termination=NoTermination(), seed=seed)
-        algorithm.initialization = Initialization(self.points)
+        algorithm.initialization = Initialization(
+            lambda _, size, **__: PymooPopulation.new(X=self.first_points(size, context))
+        )
         self.first = True
 
-    def ask(self) -> Floats | None:
+    def first_points(self, size: int, context: Context) -> Array:
+        """As many as the algorithm asks for: the best members, and fresh ones if they run out."""
+        kept = np.sort(self.members.ranked[:size])
+        self.members, self.points = self.members[kept], self.points[kept]
+        fresh = context.sample(size - len(kept))
+        if self.on_bits:
+            fresh = context.space.decode(fresh, context.rng)[1]
+        return np.vstack([self.points, fresh])
+
+    def asked_points(self) -> Array:
+        return np.array(self.asked.get("X"), self.points.dtype, ndmin=2)
+
+    def ask(self) -> Array | None:
         self.asked = self.algorithm.ask()
         if self.asked is None or not np.size(self.asked.get("X")):
             return None
-        points = np.array(self.asked.get("X"), float, ndmin=2)
+        points = self.asked_points()
         first, self.first = self.first, False
         if first and np.array_equal(points, self.points):  # their costs are known
             self.report(self.members)
@@ -98,13 +119,14 @@ class _Session:
     def tell(
         self, population: Population, candidates: Population, rows: Indices, context: Context
     ) -> Population:
-        points = np.array(self.asked.get("X"), float, ndmin=2)
+        points = self.asked_points()
         if len(candidates) < len(points):  # the budget ran out within the batch
             return _fittest(population, candidates, rows, context)
         self.report(candidates)
         pool, points = self.members.join(candidates), np.vstack([self.points, points])
-        alive = {np.asarray(one.X, float).tobytes() for one in self.algorithm.pop}
-        kept = [row for row, point in enumerate(points) if point.tobytes() in alive]
+        alive = {np.asarray(one.X, points.dtype).tobytes() for one in self.algorithm.pop}
+        distinct = {point.tobytes(): row for row, point in enumerate(points)}
+        kept = [row for point, row in distinct.items() if point in alive]
         kept = kept or pool.ranked[: len(population)].tolist()
         self.members, self.points = pool[kept], points[kept]
         self.best = min(self.best, candidates.costs.min())

@@ -12,4 +12,7 @@ class Component:
     """
 
     kind: ClassVar[str]
-    __pydantic_config__: ClassVar[dict[str, bool]] = {"allow_inf_nan": False}
+    __pydantic_config__: ClassVar[dict[str, bool]] = {
+        "allow_inf_nan": False,
+        "arbitrary_types_allowed": True,
+    }

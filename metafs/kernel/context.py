@@ -14,7 +14,7 @@ from metafs.kernel.encoding import Space
 from metafs.kernel.ledger import Event
 from metafs.kernel.operator import Operator
 from metafs.kernel.population import Population
-from metafs.kernel.proposal import Members, Move, Proposal
+from metafs.kernel.proposal import Masks, Members, Move, Proposal
 from metafs.kernel.strategy import Step
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ class Context:
         for inner in self.steps:
             inner.window = self.window
         if not isinstance(self.step.component, Operator):
-            advanced: Population = getattr(self._run.toolbox, self.step.alias)(population, self)
-            return advanced
+            advance = getattr(self._run.toolbox, self.step.alias)
+            return self._checked(advance(population, self), "advance")
         population = self.adopt(population)
         proposal = self.propose(population)
         candidates, rows = self.decode(proposal, population)
@@ -117,7 +117,9 @@ class Context:
 
     def propose(self, population: Population) -> Proposal:
         proposal = getattr(self._run.toolbox, self.step.alias)(population, self)
-        return proposal if isinstance(proposal, Proposal) else Move(proposal)
+        if isinstance(proposal, Proposal):
+            return proposal
+        return Masks(proposal) if np.asarray(proposal).dtype == bool else Move(proposal)
 
     def decode(self, proposal: Proposal, population: Population) -> tuple[Population, Indices]:
         """The candidates, and the row that each one competes for."""
@@ -125,7 +127,7 @@ class Context:
             if proposal.rows is None:
                 rows, parents = np.arange(len(population)), population
             else:
-                rows = np.arange(len(population))[proposal.rows]
+                rows = np.arange(len(population))[proposal.rows].reshape(-1)
                 parents = population[rows]
             return self._run.toolbox.decode(proposal, parents, self.rng), rows
         except (InputError, IndexError) as error:
@@ -149,8 +151,13 @@ class Context:
             candidates = replace(candidates, objectives=objectives, costs=costs)
             self._memory.see(candidates)
         improvements = 0 if scored else np.count_nonzero(candidates.costs < population.costs[rows])
-        survivors = survive(population, candidates, rows, self)
+        survivors = self._checked(survive(population, candidates, rows, self), "survive")
         self._memory.positions[survivors.space] = survivors.positions
         charged = candidates[:0] if scored else candidates
         self._run.ledger.record(self.step.label, charged, int(improvements), survivors)
         return survivors
+
+    def _checked(self, returned: object, method: str) -> Population:
+        if not isinstance(returned, Population):
+            raise InputError(f"Step {self.step.label!r}: `{method}` must return a population.")
+        return returned

@@ -44,9 +44,8 @@ class Encoding(Component, ABC):
         return np.where(self.decode(near, space) == masks, near, 1 - near)
 
     def sizes(self, problem: Problem) -> tuple[int, int]:
-        """The fewest and the most ones that a mask may have."""
-        most = problem.n_dimensions if problem.max_size is None else problem.max_size
-        return problem.min_size, min(most, problem.n_dimensions)
+        """The problem's size limits, or narrower ones."""
+        return problem.size_limits()
 
 
 class Space:
@@ -75,7 +74,10 @@ class Space:
     def decode(self, positions: Floats, rng: Generator) -> tuple[Floats, Array]:
         """Positions and their solutions."""
         solutions = self.encoding.decode(positions, self)
-        resized = self._resize(solutions, positions, rng) if self.binary else solutions
+        if not self.binary:
+            return positions, solutions
+        solutions = solutions.astype(bool, copy=False)
+        resized = self._resize(solutions, positions, rng)
         if resized is not solutions:
             positions = self.encoding.encode(resized, positions, self)
         return positions, resized

@@ -9,6 +9,7 @@ import numpy as np
 from deap.tools import Logbook
 
 from metafs.kernel.population import Population
+from metafs.kernel.problem import Problem
 
 Callback: TypeAlias = Callable[[dict[str, Any], Population], bool | None]
 
@@ -43,7 +44,7 @@ class Ledger:
         self.spent += len(evaluated)
         gain = 0.0
         if len(evaluated) and (cost := float(evaluated.costs.min())) < self._best:
-            gain = self._best - cost if np.isfinite(self._best) else 0.0
+            gain = self._best - cost if self._best < Problem.INFEASIBLE else 0.0
             self._best, self._improved_at = cost, self.spent
             if evaluated.space.binary:
                 self._size = int(np.count_nonzero(evaluated.solutions[evaluated.costs.argmin()]))
@@ -57,7 +58,9 @@ class Ledger:
             size=self._size,
         )
         votes = [callback(self.history[-1], population) for callback in self.callbacks]
-        self.stopped_by = "callback" if any(votes) else self._limit_reached()
+        # Not any true value: a callback that logs returns whatever `write` does.
+        halted = any(vote is True or vote is np.True_ for vote in votes)
+        self.stopped_by = "callback" if halted else self._limit_reached()
 
     def _limit_reached(self) -> str | None:
         if self.target is not None and self._best <= self.target:

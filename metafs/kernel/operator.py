@@ -27,13 +27,14 @@ class Operator(Component, ABC):
     kind = "operator"
     needs_masks: ClassVar[bool] = False  # refused on a continuous problem
     only_selects: ClassVar[bool] = False  # makes no new candidates, so cannot search alone
+    only_judges: ClassVar[bool] = False  # does all in `survive`, so needs another's candidates
 
     accept: Acceptance = "greedy"
     elites: NonNegativeInt = 0
 
     @abstractmethod
     def propose(self, population: Population, context: Context) -> Proposal | Floats:
-        """Candidates. A bare array is a `Move` of every row."""
+        """Candidates. A bare array is a `Move` of every row, or their `Masks` if it is boolean."""
 
     def accepts(self, costs: Floats, parent_costs: Floats, context: Context) -> Bools:
         """Which candidates replace their parents."""

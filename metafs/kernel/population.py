@@ -31,7 +31,8 @@ class Population:
     def __len__(self) -> int:
         return len(self.costs)
 
-    def __getitem__(self, rows: Indices | Sequence[int] | slice) -> Population:
+    def __getitem__(self, rows: Indices | Sequence[int] | slice | int) -> Population:
+        rows = [rows] if isinstance(rows, int | np.integer) else rows
         return Population(self.space, *(array[rows] for array in self._arrays()))
 
     @property

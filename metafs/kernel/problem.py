@@ -35,6 +35,17 @@ class Problem(ABC):
         costs: Floats = objectives.sum(axis=1)
         return costs
 
+    def size_limits(self) -> tuple[int, int]:
+        """The fewest and the most ones that a mask may have."""
+        d = self.n_dimensions
+        fewest, most = max(self.min_size, 0), d if self.max_size is None else min(self.max_size, d)
+        if fewest % 1 or most % 1 or most < max(fewest, 1):
+            raise InputError(
+                f"No mask of {d} bits fits min_size={self.min_size} and max_size={self.max_size}: "
+                "give whole numbers in that order, with max_size at least 1."
+            )
+        return int(fewest), int(most)
+
     def measure(
         self, solutions: Array, evaluate: Callable[[Array], Floats] | None = None
     ) -> tuple[Floats, Floats]:

@@ -54,7 +54,7 @@ class Run:
             Context(step, self, stream, memory)
             for step, stream in zip(steps, step_seeds, strict=True)
         ]
-        space = self.space(next(step for step in steps[0].walk() if not step.steps).encoding)
+        space = self.space(steps[0].encoding)
         population = self._first(space, size, np.random.default_rng(first_seeds), initial)
         memory.see(population)
         for opener in openers:

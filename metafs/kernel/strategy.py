@@ -31,11 +31,17 @@ class Strategy(Component, ABC):
         """Refuse steps that make no sense here. Called when a recipe is read."""
         if not steps:
             raise InputError("needs at least one entry in `steps`.")
+        for step in steps:
+            if isinstance(step.component, Operator) and step.component.only_judges:
+                raise InputError(f"{step.label!r} has no effect except at the end of a chain.")
 
 
 @dataclass(frozen=True)
 class Step:
-    """A node of a recipe. `label` names it in the history, `alias` on the toolbox."""
+    """A node of a recipe. `label` names it in the history, `alias` on the toolbox.
+
+    A strategy's encoding is that of its first step, so members that it draws suit that step.
+    """
 
     label: str
     alias: str

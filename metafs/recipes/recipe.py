@@ -101,7 +101,9 @@ class Recipe(_Section):
         tables = tree.labelled([*self.start, self.search])
         for step in (inner for root in self.plan() for inner in root.walk()):
             flat |= _fields(step.alias, step.component)
-            flat[f"{step.alias}__encoding"] = tables[step.label].get("encoding")
+            own = flat[f"{step.alias}__encoding"] = tables[step.label].get("encoding")
+            if own is not None:
+                flat |= _fields(f"{step.alias}__encoding", build(own, "encoding"))
         flat |= _fields("encoding", build(self.encoding, "encoding"))
         for slot, spec in self.selection:
             flat[slot] = spec
@@ -167,17 +169,20 @@ def _resolved(table: Table) -> Table:
         with located(f"selection.{slot}"):
             as_table(spec)
     with located("override"):
-        return _overridden(table, _flattened(_table("override", table.pop("override", {}))))
+        override = _table("override", table.pop("override", {}))
+        return _overridden(table, _flattened(override, list(tree.labelled(_roots(table)))))
 
 
-def _flattened(override: Table, prefix: str = "") -> Table:
+def _flattened(override: Table, labels: list[str], prefix: str = "") -> Table:
     flat: Table = {}
     for part, changes in override.items():
         label = prefix + part
         for key, value in _table(label, changes).items():
             # TOML reads an unquoted eho.clan as a table within a table.
-            if isinstance(value, dict) and "use" not in value:
-                flat |= _flattened({key: value}, f"{label}.")
+            is_label = any(f"{other}.".startswith(f"{label}.{key}.") for other in labels)
+            is_owner = label in labels or label in Selection.model_fields
+            if isinstance(value, dict) and "use" not in value and (is_label or not is_owner):
+                flat |= _flattened({key: value}, labels, f"{label}.")
             else:
                 flat[f"{tree.alias_of(label)}__{key}"] = value
     return flat
@@ -190,10 +195,13 @@ def _overridden(table: Table, flat: Table) -> Table:
     owners = dict.fromkeys([*_NUMBERS, "encoding"], table)
     owners |= dict.fromkeys(Selection.model_fields, table["selection"])
     # A whole component first, so that its parameters can be set in the same call.
-    for name, value in sorted(flat.items(), key=lambda item: "__" in item[0]):
+    for name, value in sorted(flat.items(), key=lambda item: item[0].count("__")):
         head, _, key = name.partition("__")
         if not key and head in owners:
             owners[head][head] = "none" if value is None and head in _OPTIONAL_SLOTS else value
+        elif key.startswith("encoding__") and "encoding" in steps.get(head, {}):
+            inner = {key.removeprefix("encoding__"): value}
+            steps[head]["encoding"] = as_table(steps[head]["encoding"]) | inner
         elif key and head in steps:
             steps[head][key] = value
         elif key and head == "stop":

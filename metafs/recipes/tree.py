@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields
 from typing import Any, TypeAlias
 
 from metafs.errors import InputError
@@ -109,20 +110,23 @@ def plan(roots: dict[str, Table], encoding: Spec, continuous: bool | None) -> li
             elif component.needs_masks and own.continuous:
                 raise InputError("it works on bits, and a continuous problem has none.")
         label = labels[id(table)]
-        return Step(label, alias_of(label), component, own, steps)
+        return Step(label, alias_of(label), component, steps[0].encoding if steps else own, steps)
 
     with located("encoding"):
         default = _encoding(encoding, continuous)
-    steps = [planned(table, place, default) for place, table in roots.items()]
-    if not steps[-1].searches:
+    *openers, last = roots
+    search = planned(roots[last], last, default)
+    if not search.searches:
         raise InputError("search: its steps only select members. Add one that moves them.")
-    return steps
+    return [*(planned(roots[place], place, search.encoding) for place in openers), search]
 
 
 def _encoding(spec: Spec, continuous: bool | None) -> Encoding:
     encoding: Encoding = build(spec, "encoding")
     if continuous and not encoding.continuous:
-        encoding = build(_REAL_ENCODING, "encoding")
+        names = [field.name for field in fields(build(_REAL_ENCODING, "encoding"))]
+        shared = {key: value for key, value in as_table(spec).items() if key in names}
+        encoding = build(step(_REAL_ENCODING, **shared), "encoding")
     if continuous is False and encoding.continuous:
         raise InputError(f"{as_table(spec)['use']!r} gives real vectors; this problem needs masks.")
     return encoding

@@ -72,9 +72,12 @@ def _watched(function: Callable[[Population, Context], Any]) -> Callable[..., An
 
 def _check_operator(spec: Spec) -> None:
     # Beside a step that always evaluates, since a selection alone never ends.
+    operator = build(spec, "operator")
     search = step("cycle", spec, "random.sample")
+    if operator.only_judges:
+        search = step("chain", "random.sample", spec)
     encodings: list[Spec] = ["threshold", "tanh", step("top-k", k=5)]
-    for encoding in encodings if build(spec, "operator").needs_masks else [*encodings, "real"]:
+    for encoding in encodings if operator.needs_masks else [*encodings, "real"]:
         recipe = Recipe(search=search, encoding=encoding, population=_POPULATION)
         _exercise(recipe, _problem(encoding == "real"))
 

@@ -83,3 +83,20 @@ def test_out_of_range_coordinates_can_be_redrawn():
     moved = space.encoding.move(targets, targets, space, np.random.default_rng(0))
     assert_allclose(moved.mean(axis=0), [0.5, 0.25, 0.5], atol=0.02)
     assert_allclose(moved.std(axis=0), [12**-0.5, 0, 12**-0.5], atol=0.02)
+
+
+def test_redrawing_carries_over_to_a_continuous_problem():
+    recipe = metafs.Recipe(search="gwo.hunt", encoding=step("threshold", out_of_range="redraw"))
+    assert recipe.plan(continuous=True)[0].encoding == build(
+        step("real", out_of_range="redraw"), "encoding"
+    )
+
+
+def test_size_limits_hold_for_an_encoding_that_decodes_to_numbers(fresh_registry):
+    @metafs.register("rounded")
+    class Rounded(metafs.Encoding):
+        def decode(self, positions, space):
+            return positions.round().astype(int)
+
+    problem = metafs.FunctionProblem(lambda masks: masks.sum(axis=1), 20, min_size=15)
+    assert metafs.minimize(problem, {"extends": "co", "encoding": "rounded"}).cost == 15

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import metafs
 from metafs import step
 from searching import proposed, stage
 
@@ -239,3 +240,9 @@ def test_rules_of_acceptance(accept, taken):
     _, context = stage(step("jaya.move", accept=accept), X, [1, 2, 3], bounds=WIDE)
     accepted = context.step.component.accepts(np.array([1, 2, 3]), np.full(3, 2), context)
     assert accepted.tolist() == [True] * taken + [False] * (3 - taken)
+
+
+def test_a_broken_constraint_does_not_heat_annealing():
+    _, context = stage("local.anneal", [[0.1], [0.2]], [1, 1], exponential=[1.0])
+    costs = np.array([metafs.Problem.INFEASIBLE, 1.1, 2.9])  # T = 0.3 times a mean rise of 1
+    assert context.step.component.accepts(costs, np.ones(3), context).tolist() == [0, 1, 0]

@@ -89,3 +89,10 @@ def test_nsga2_finds_the_whole_front_of_cost_against_size():
     front = metafs.minimize(problem, "nsga2", random_state=0).front
     assert front.objectives.tolist() == [[0, 4], [1, 3], [3, 2], [7, 1], [15, 0]]
     assert front.solutions.sum(axis=1).tolist() == [4, 3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("penalty", [np.nan, metafs.Problem.INFEASIBLE])
+def test_being_small_puts_no_infeasible_mask_on_the_front(penalty):
+    problem = metafs.FunctionProblem(lambda m: np.where(m.any(1), 3 - m.sum(1), penalty), n_bits=3)
+    front = metafs.minimize(problem, "nsga2", max_evaluations=200, random_state=0).front
+    assert front.objectives.tolist() == [[0, 3], [1, 2], [2, 1]]

@@ -154,3 +154,52 @@ def test_a_strategy_of_ones_own(fresh_registry):
             return context.steps[context.progress >= 0.9](population)
 
     assert spent(run(step("late", "gwo.hunt", "jaya.move")))["jaya.move"] == 200
+
+
+def test_restart_gives_its_steps_a_turn_however_little_its_patience():
+    steps = run(step("restart", "co.wait", patience=2), max_evaluations=70).history.select("step")
+    assert steps[1:7] == ["co.wait", "co.wait", "restart"] * 2
+
+
+FIVE = step("co.hunt", encoding=step("top-k", k=5))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"search": step("restart", FIVE, patience=2)}, {"search": FIVE, "start": ["random.sample"]}],
+)
+def test_fresh_members_are_drawn_under_the_first_steps_encoding(settings):
+    problem = hidden_mask()
+    batches = watch(problem)
+    metafs.minimize(problem, settings, max_evaluations=150, random_state=0)
+    assert set(np.concatenate(batches).sum(axis=1)) == {5}
+
+
+def test_an_island_that_ends_on_bits_keeps_its_real_positions():
+    still = step("cycle", "co.wait", step("co.wait", encoding=step("tanh", force_flip=False)))
+    recipe, seen = Recipe(search=step("islands", still), max_evaluations=26), []
+    metafs.minimize(hidden_mask(), recipe, callbacks=[lambda _, members: seen.append(members)])
+    assert np.array_equal(seen[3].positions, seen[0].positions)
+
+
+def test_every_try_of_a_chains_last_step_is_evaluated():
+    chain = step("chain", "ga.mutation", step("local.flip", members=2, tries=5))
+    assert run(chain, max_evaluations=100).history[1]["spent"] == 18 + 2 * 5
+    with pytest.raises(metafs.InputError, match="only the last step"):
+        run(step("chain", *reversed(chain["steps"])))
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        step("chain", step("ga.crossover", elites=1), "ga.mutation"),
+        step("chain", "ga.crossover", step("ga.mutation", accept="strict"), accept="always"),
+        step("chain", "ga.mutation", "nsga2.survival", elites=1),
+        step("chain", "ga.mutation", step("nsga2.survival", accept="always")),
+        step("chain", "nsga2.survival", "ga.mutation"),
+        step("cycle", "ga.mutation", "nsga2.survival"),
+    ],
+)
+def test_what_would_have_no_effect_is_refused(search):
+    with pytest.raises(metafs.InputError, match="no effect"):
+        Recipe(search=search)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from deap import base, tools
 from numpy.testing import assert_allclose
 
 import metafs
@@ -65,3 +66,17 @@ def test_ones_own_function(fresh_registry):
         metafs.Recipe(search="my.clear")
     with pytest.raises(metafs.InputError, match="first argument"):
         metafs.from_deap(lambda x: x)
+    with pytest.raises(metafs.InputError, match="Did you mean 'bits'"):
+        metafs.from_deap(clear, genes="bit")
+
+
+def test_a_function_from_a_deap_toolbox_keeps_its_arguments(fresh_registry):
+    toolbox = base.Toolbox()
+    toolbox.register("mutate", tools.mutFlipBit, indpb=1.0)
+    metafs.register("mine", metafs.from_deap(toolbox.mutate, genes="bits"))
+    assert not proposed(*stage("mine", np.ones((2, 9)), [1, 2], encoding="v2")).any()
+
+
+def test_a_function_that_cannot_work_here_is_named():
+    with pytest.raises(metafs.InputError, match="cxTwoPoint' does not work"):
+        metafs.minimize(hidden_mask(1), {"search": "deap.cxTwoPoint"})

@@ -11,6 +11,7 @@ from searching import hidden_mask, sphere, watch
 pytest.importorskip("pymoo")
 
 from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.algorithms.soo.nonconvex.de import DE
 from pymoo.algorithms.soo.nonconvex.es import ES
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.algorithms.soo.nonconvex.nelder import NelderMead
@@ -53,6 +54,21 @@ def test_ones_own_configured_algorithm(fresh_registry, make):
     result = metafs.minimize(sphere(3), {"search": "mine"}, max_evaluations=601, random_state=0)
     assert result.n_evaluations == 601
     assert result.cost < 0.1
+
+
+@pytest.mark.parametrize("size", [8, 30])
+def test_an_algorithm_keeps_its_own_population_size(fresh_registry, size):
+    metafs.register("mine", metafs.from_pymoo(DE(pop_size=size)))
+    result = metafs.minimize(sphere(), {"search": "mine"}, max_evaluations=120, random_state=0)
+    assert result.history.select("spent")[:4] == [20, size, size, size]
+
+
+def test_an_algorithm_on_bits_gets_masks(fresh_registry):
+    metafs.register("mine", metafs.from_pymoo(GA(pop_size=24, **ON_BITS)))
+    problem = hidden_mask(20, max_size=8)
+    assert metafs.minimize(problem, {"search": "mine"}, target=0, random_state=0).cost == 0
+    with pytest.raises(metafs.InputError, match="works on bits"):
+        metafs.minimize(sphere(), {"search": "mine"})
 
 
 def test_an_algorithm_with_nothing_new_to_ask_still_ends():

@@ -58,6 +58,34 @@ def test_callbacks_see_each_step_and_can_stop():
     assert seen == ["initial", "tlbo.teacher", "tlbo.learner"]
 
 
+def test_only_true_stops_a_search():
+    result = minimize(hidden_mask(), "ga", max_evaluations=60, callbacks=[lambda *_: 17])
+    assert result.stopped_by == "budget"
+
+
+def test_leaving_a_penalty_behind_is_no_gain():
+    problem = FunctionProblem(lambda m: np.where(m.sum(1) > 8, 1e100 * m.sum(1), m.sum(1)), 40)
+    result = minimize(problem, "ga", random_state=0)
+    assert result.history[0]["best"] > 1e100
+    assert 0 < result.contributions()["gain"].sum() <= 8
+
+
+def test_a_bare_boolean_array_is_masks_and_a_number_is_one_row():
+    search = metafs.Search(hidden_mask(ones=1), "btlbo", max_evaluations=41, random_state=0)
+    search.toolbox.register("tlbo_teacher", lambda members, _: np.ones((20, 40), bool))
+    search.toolbox.register("tlbo_learner", lambda members, _: metafs.Jump(members[3].positions, 3))
+    result = search.run()
+    assert result.history.select("spent") == [20, 20, 1]
+    assert result.population.solutions.all()
+
+
+def test_a_strategy_that_returns_nothing_is_named():
+    search = metafs.Search(hidden_mask(), "tlbo")
+    search.toolbox.register("cycle", lambda *_: None)
+    with pytest.raises(InputError, match="'cycle': `advance` must return"):
+        search.run()
+
+
 def test_register_and_decorate_change_the_run():
     search = metafs.Search(hidden_mask(), "tlbo", max_evaluations=60, random_state=0)
     assert isinstance(search.toolbox, Toolbox)
@@ -104,6 +132,9 @@ def test_a_cost_function_that_writes_to_its_input_spoils_nothing():
         (lambda: FunctionProblem(np.sum, bounds=([0, 0], [1, 1, 1])), "equal length"),
         (lambda: minimize(FunctionProblem(np.sum, 3)), r"shape \(\) for 20 solutions"),
         (lambda: minimize(FunctionProblem(lambda m: m.sum(1) * np.nan, 3), "ga"), "NaN"),
+        (lambda: FunctionProblem(np.sum, 9, max_size=2.5), "whole numbers"),
+        (lambda: FunctionProblem(np.sum, bounds=[(-5, 5), (-5, 5)]), "not a pair for each"),
+        (lambda: minimize(hidden_mask(2), initial=[0.1, 0.9]), "only True and False"),
         (lambda: minimize(np.sum), "FunctionProblem"),
         (lambda: minimize(sphere(), "tlob"), "Did you mean 'tlbo'"),
         (lambda: minimize(sphere(), max_evaluations=0), "max_evaluations"),

@@ -137,11 +137,34 @@ def test_local_plugins_reach_worker_processes(tmp_path):
         problem = metafs.FunctionProblem(lambda masks: (masks != hidden).sum(axis=1), 40)
         return metafs.minimize(problem, recipe, max_evaluations=40).cost
 
+    metafs.register("my.recipe", metafs.Recipe(search="my.ones"))
     tasks = [
-        delayed(work)(metafs.Recipe(search="my.ones"), 1),
+        delayed(work)(metafs.Recipe.load("my.recipe"), 1),
         delayed(work)({"search": "my.fill"}, 0, LocalPlugins()),
     ]
     assert Parallel(2)(tasks) == [0, 0]
+
+
+def test_a_class_that_a_plugin_provides_may_be_registered_again(install, fresh_registry):
+    install("mine", BY_HOOK)
+    metafs.register("my.fill", fresh_registry.find("my.fill", "operator").load())
+    assert cost_with("my.fill") == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"propse": print}, "Mine must define `propose`"),
+        ({"propose": print, "accept": "always"}, "Mine.accept would be ignored"),
+    ],
+)
+def test_slips_in_a_class_are_named(body, message):
+    mine = type("Mine", (metafs.Operator,), body)
+    with pytest.raises(InputError, match="name first"):
+        metafs.register(mine)
+    metafs.register("mine", mine)
+    with pytest.raises(InputError, match=message):
+        cost_with("mine")
 
 
 def test_list_and_show_describe_everything(tmp_path, fresh_registry):

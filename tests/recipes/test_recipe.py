@@ -93,6 +93,20 @@ def test_a_repeated_step_has_settings_of_its_own():
     assert changed.with_parameters(eho_clan_2__alpha=None).search == recipe.search
 
 
+def test_the_parameters_of_a_steps_encoding_have_flat_names():
+    changed = Recipe.load("btlbo-co").with_parameters(
+        btlbo__encoding__force_flip=False, btlbo__encoding="v3"
+    )
+    assert changed.search["steps"][1]["encoding"] == step("v3", force_flip=False)
+    assert changed.parameters()["btlbo__encoding__force_flip"] is False
+
+
+def test_a_parameter_that_is_a_table_can_be_overridden():
+    second_try = {"ridge": "kernel-ridge"}
+    recipe = Recipe(extends="auto", override={"sizer": {"second_try": second_try}})
+    assert recipe.selection.sizer["second_try"] == second_try
+
+
 def test_ablations_drop_each_step_with_its_share():
     variants = Recipe(extends="btlbo-co", start=["init.opposition"]).ablations()
     assert list(variants) == ["init.opposition", "co.hunt", "btlbo", "tlbo.teacher", "tlbo.learner"]

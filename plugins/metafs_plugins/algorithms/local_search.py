@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from metafs import Context, Jump, Masks, Operator, Population
+from metafs import Context, Jump, Masks, Operator, Population, Problem
 from metafs.arrays import Bools, Floats, Indices
 
 
@@ -78,7 +78,8 @@ class Anneal(_LocalSearch):
     def accepts(self, costs: Floats, parent_costs: Floats, context: Context) -> Bools:
         with np.errstate(invalid="ignore"):
             rise = costs - parent_costs
-        seen, state = rise[np.isfinite(rise) & (rise > 0)], context.state
+        # A penalty for breaking a constraint would keep the search hot for good.
+        seen, state = rise[(costs < Problem.INFEASIBLE) & (rise > 0)], context.state
         state["total"] = state.get("total", 0) + seen.sum()
         state["count"] = state.get("count", 0) + len(seen)
         heat = self.temperature * (1 - context.progress) * state["total"] / max(state["count"], 1)

@@ -33,7 +33,11 @@ class Tournament(Operator):
 class Survival(Operator):
     """NSGA-II survival among parents and children, as the last step of a chain."""
 
-    only_selects = True
+    only_selects = only_judges = True
+
+    def __post_init__(self) -> None:
+        if self.accept != Operator.accept or self.elites:
+            raise ValueError("it keeps the best fronts, so `accept` and `elites` have no effect")
 
     def propose(self, population: Population, context: Context) -> Members:
         return Members(population[:0], np.arange(0))

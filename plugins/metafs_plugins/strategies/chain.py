@@ -10,6 +10,8 @@ from pydantic import NonNegativeInt
 from metafs import Acceptance, Context, InputError, Operator, Population, Step, Strategy
 from metafs.arrays import Indices
 
+_SURVIVAL = ("accept", "elites")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Chain(Strategy):
@@ -22,12 +24,27 @@ class Chain(Strategy):
     elites: NonNegativeInt | None = None
 
     def check(self, steps: Sequence[Step]) -> None:
-        super().check(steps)
+        super().check(steps[:-1] or steps)
         for step in steps:
             if not isinstance(step.component, Operator):
                 raise InputError(f"a chain holds operators only, and {step.label!r} is a strategy.")
             if step.encoding != steps[0].encoding:
                 raise InputError("the steps of a chain share one encoding: set it on the chain.")
+            for key in _SURVIVAL:
+                is_set = getattr(step.component, key) != getattr(type(step.component), key)
+                if is_set and (step is not steps[-1] or getattr(self, key) is not None):
+                    raise InputError(
+                        f"`{key}` on {step.label!r} would have no effect: set it on the chain."
+                    )
+        try:
+            self.judge(steps[-1])
+        except ValueError as error:
+            raise InputError(f"{steps[-1].label!r} ends the chain, and {error}.") from None
+
+    def judge(self, last: Step) -> Any:
+        """The operator that decides who survives."""
+        given = {key: getattr(self, key) for key in _SURVIVAL if getattr(self, key) is not None}
+        return replace(last.component, **given)
 
     def advance(self, population: Population, context: Context) -> Population:
         last = context.steps[-1]
@@ -37,14 +54,23 @@ class Chain(Strategy):
             candidates, rows = step.decode(step.propose(draft), draft)
             draft = candidates if _is_all(rows, draft) else draft.put(rows, candidates)
             changed[rows] = True
+            several = len(set(rows.tolist())) < len(rows)
+            if several and step is not last:
+                raise InputError(
+                    f"Step {step.step.label!r} makes several candidates for one member, "
+                    "which only the last step of a chain may do."
+                )
+        if several:  # the draft holds only one of them
+            changed[rows] = False
+            draft, rows = draft[changed].join(candidates), np.append(np.flatnonzero(changed), rows)
+        else:
+            draft, rows = draft if changed.all() else draft[changed], np.flatnonzero(changed)
         if "judge" not in context.state:
-            own = {"accept": self.accept, "elites": self.elites}
-            given: dict[str, Any] = {key: value for key, value in own.items() if value is not None}
-            context.state["judge"] = replace(last.step.component, **given)
-        judge, rows = context.state["judge"], np.flatnonzero(changed)
+            context.state["judge"] = self.judge(last.step)
+        judge = context.state["judge"]
         return context.settle(
             population,
-            draft if changed.all() else draft[rows],
+            draft,
             rows,
             lambda parents, children, rows, _: judge.survive(parents, children, rows, last),
         )

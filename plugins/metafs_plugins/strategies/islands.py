@@ -29,13 +29,18 @@ class Islands(Strategy):
         if not state:
             state["islands"] = [context.spawn(index // self.copies) for index in range(n)]
             state["spent"], state["migrated"] = np.zeros(n, int), context.evaluations
+            state["members"] = {}
         homes = np.array_split(np.arange(len(population)), n)
         if self.migrants and context.evaluations - state["migrated"] >= self.interval:
             context.announce("migration")
             state["migrated"] = context.evaluations
             population = self.migrate(population, homes)
         turn, before = state["spent"].argmin(), context.evaluations
-        members = state["islands"][turn](population[homes[turn]], context.window)
+        members = population[homes[turn]]
+        # Back in the encoding that the island left them in, so that it finds its own positions.
+        last = state["members"].get(turn, members)
+        members = last.space.adopt(members, last.positions, context.rng)
+        members = state["members"][turn] = state["islands"][turn](members, context.window)
         state["spent"][turn] += max(context.evaluations - before, 1)
         return population.put(homes[turn], population.space.adopt(members, None, context.rng))
 

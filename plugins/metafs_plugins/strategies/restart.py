@@ -22,19 +22,22 @@ class Restart(Strategy):
         state = context.state
         if not state:
             self.begin(context, context.window[0])
-        elif context.evaluations - state["improved"] >= self.patience:
+        elif state["stalled"] >= self.patience:
             context.announce("restart")
             self.begin(context, context.evaluations)
             population = context.adopt(population)
             rows = population.ranked[min(self.keep, len(population) - 1) :]
             fresh, rows = context.decode(Jump(context.sample(len(rows)), rows), population)
             return context.settle(population, fresh, rows, lambda old, new, at, _: old.put(at, new))
+        before = context.evaluations
         for step in state["steps"]:
             population = step(population, (state["began"], context.window[1]))
+        # Only its steps' own evaluations count: else it could restart before they had a turn.
+        state["stalled"] += context.evaluations - before
         if population.costs.min() < state["best"]:
-            state.update(best=population.costs.min(), improved=context.evaluations)
+            state.update(best=population.costs.min(), stalled=0)
         return population
 
     def begin(self, context: Context, began: int) -> None:
         steps = [context.spawn(index) for index in range(len(context.steps))]
-        context.state.update(steps=steps, began=began, best=np.inf, improved=context.evaluations)
+        context.state.update(steps=steps, began=began, best=np.inf, stalled=0)
