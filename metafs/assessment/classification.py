@@ -50,14 +50,14 @@ class ClassOutcomes:
         values["majority_rate"] = members.max() / members.sum()
         return {name: float(np.mean(value)) for name, value in values.items()}
 
-    def intervals(self, seed: int) -> dict[str, Interval]:
-        values, (worse, better) = self.metrics(), self._resampled(seed)
+    def intervals(self, seed: int, effect: float) -> dict[str, Interval]:
+        values, (worse, better) = self.metrics(), self._resampled(seed, effect)
         intervals = {name: percentiles(values[name], worse[name], better[name]) for name in worse}
         if self._samples.groups is None:
-            intervals |= {name: wilson(values[name], n) for name, n in self._sizes().items()}
+            intervals |= {m: wilson(values[m], n / effect) for m, n in self._sizes().items()}
         return intervals
 
-    def per_class(self) -> pd.DataFrame:
+    def per_class(self, effect: float) -> pd.DataFrame:
         rates = {name: v.mean(axis=0) for name, v in metrics.class_rates(self._confusions).items()}
         tested = np.unique(np.concatenate([rows for rows, _ in self._calls]))
         table = pd.DataFrame(
@@ -66,7 +66,8 @@ class ClassOutcomes:
         )
         table["auc"] = np.nan if self._aucs is None else self._aucs
         table[["recall_low", "recall_high"]] = [
-            wilson(recall, self._sizes(code)["recall"]) for code, recall in enumerate(table.recall)
+            wilson(recall, self._sizes(code)["recall"] / effect)
+            for code, recall in enumerate(table.recall)
         ]
         return table
 
@@ -118,7 +119,7 @@ class ClassOutcomes:
             sizes.append({name: effective_size(units[r], weights(r)) for name, r in among.items()})
         return {name: float(np.mean([size[name] for size in sizes])) for name in sizes[0]}
 
-    def _resampled(self, seed: int) -> list[dict[str, Floats]]:
+    def _resampled(self, seed: int, effect: float) -> list[dict[str, Floats]]:
         """The metrics of resamples that gain one imagined unit: a wrong one, then a right one.
 
         For a plain share that is the Clopper-Pearson interval. It keeps a result with no
@@ -128,14 +129,14 @@ class ClassOutcomes:
         rows, calls = (np.concatenate(column) for column in zip(*self._calls, strict=True))
         cells = (np.arange(len(rows)), self._true[rows] * k + calls)
         terms = sparse.csr_array((np.ones(len(rows)), cells), shape=(len(rows), k * k))
-        confusions = self._sums(terms, rows, seed).reshape(-1, k, k)
-        ranks = self._resampled_placements(seed) if self._rankings else None
+        confusions = self._sums(terms, rows, seed, effect).reshape(-1, k, k)
+        ranks = self._resampled_placements(seed, effect) if self._rankings else None
 
         # The imagined unit belongs to any class, and weighs what that class's units do.
         true = rng.integers(k, size=N_RESAMPLES)
         n_units = [len(np.unique(self._samples.units[self._true == code])) for code in range(k)]
         unit_weights = self._confusions.mean(axis=0).sum(axis=1) / np.maximum(n_units, 1)
-        weight = rng.standard_exponential(N_RESAMPLES) * unit_weights[true]
+        weight = rng.exponential(effect, N_RESAMPLES) * unit_weights[true]
         member = np.eye(k)[true] * weight[:, None]
         results = []
         for right, called in enumerate(((true + rng.integers(1, k, N_RESAMPLES)) % k, true)):
@@ -148,18 +149,18 @@ class ClassOutcomes:
             results.append(values)
         return results
 
-    def _resampled_placements(self, seed: int) -> Floats:
+    def _resampled_placements(self, seed: int, effect: float) -> Floats:
         """(resamples, placements or counts, members or the rest, classes) sums."""
         rows = np.concatenate([rows for rows, _ in self._rankings])
         shares = np.vstack([metrics.placements(*self._ranked(*each)) for each in self._rankings])
         inside = self._true[rows, None] == np.arange(len(self._classes))
         counts = np.hstack([inside, ~inside]) * np.tile(~np.isnan(shares), 2)
         terms = np.hstack([counts * np.tile(np.nan_to_num(shares), 2), counts])
-        return self._sums(terms, rows, seed).reshape(N_RESAMPLES, 2, 2, -1)
+        return self._sums(terms, rows, seed, effect).reshape(N_RESAMPLES, 2, 2, -1)
 
-    def _sums(self, terms: Any, rows: Indices, seed: int) -> Floats:
+    def _sums(self, terms: Any, rows: Indices, seed: int, effect: float) -> Floats:
         weights = self._samples.weights(rows) / len(self._calls)
-        return resampled_sums(terms, self._samples.units[rows], weights, seed)
+        return resampled_sums(terms, self._samples.units[rows], weights, seed, effect)
 
 
 def _aucs(ranks: Floats, extra: Floats, extra_placement: float) -> Floats:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from metafs.arrays import Bools, Indices
 from metafs.assessment.metrics import class_codes
 from metafs.assessment.samples import Predictions, Samples
+from metafs.assessment.tuning import is_search, tuned, untuned
 from metafs.errors import InputError
 from metafs.folds import make_folds
 from metafs.scoring.validation import seeded
@@ -75,10 +76,15 @@ def run_fold(
     `seed` fills in the seeds that the selector and the estimator leave unset.
     """
     selector = seeded(selector, seed)
-    is_ours = hasattr(selector, "make_model")
+    is_ours = hasattr(untuned(selector), "make_model")
     if is_ours:
         # The training rows alone might look like another task.
-        selector.set_params(task=samples.task)
+        untuned(selector).set_params(task=samples.task)
+    if is_search(selector):
+        with threadpool_limits(1):
+            best = tuned(selector, _training(samples, train, fill=not is_ours, seed=seed))
+        selector = seeded(best, seed)
+    selector, estimator = split_selector(selector, estimator)
     if samples.groups is not None:
         _group_inner_folds(selector, samples, train, seed)
     own_model = is_ours and estimator is None
@@ -141,11 +147,21 @@ def fit_rows(
 
     `fill` first replaces missing values by the medians of these rows.
     """
-    X = samples.table(train, columns)
+    training = _training(samples, train, columns, fill)
+    return fit_estimator(estimator, training, training.y)
+
+
+def _training(
+    samples: Samples,
+    train: Indices,
+    columns: Indices | None = None,
+    fill: bool = False,
+    seed: int = 0,
+) -> Training:
+    X, y = samples.table(train, columns), samples.y[train]
     groups = None if samples.groups is None else samples.groups[train]
     weights = None if samples.sample_weight is None else samples.sample_weight[train]
-    training = Training(_filled(X) if fill else X, samples.y[train], samples.task, groups, weights)
-    return fit_estimator(estimator, training, training.y)
+    return Training(_filled(X) if fill else X, y, samples.task, groups, weights, seed=seed)
 
 
 def predict_rows(

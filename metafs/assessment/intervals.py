@@ -1,5 +1,6 @@
 """95% intervals: Wilson's for a share of independent samples, and a bootstrap for the rest."""
 
+from math import sqrt
 from statistics import NormalDist
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ Interval: TypeAlias = tuple[float, float]
 
 N_RESAMPLES = 2000
 _TAIL = 0.025
+_DEPENDENCE = 3.5
 _WEIGHTS_AT_ONCE = 1 << 22
 
 
@@ -24,6 +26,16 @@ def wilson(share: float, n: float) -> Interval:
     return float(max((centre - margin) / (n + z2), 0)), float(min((centre + margin) / (n + z2), 1))
 
 
+def design_effect(error: float) -> float:
+    """How many cross-validated predictions are worth one independent one.
+
+    Each sample helps to predict the others, so errors come together, the more so the nearer the
+    model is to guessing. The curve is set by simulation: see benchmarks/intervals.py.
+    """
+    error = float(np.fmax(np.fmin(error, 0.5), 0))
+    return 1 + _DEPENDENCE * sqrt(error * (1 - error))
+
+
 def effective_size(units: Indices, weights: Floats) -> float:
     """The number of distinct units, reduced as Kish does if they weigh differently."""
     codes = np.unique(units, return_inverse=True)[1]
@@ -31,18 +43,18 @@ def effective_size(units: Indices, weights: Floats) -> float:
     return float(means.sum() ** 2 / (means @ means)) if means.any() else 0.0
 
 
-def resampled_sums(terms: Any, units: Indices, weights: Floats, seed: int) -> Floats:
+def resampled_sums(terms: Any, units: Indices, weights: Floats, seed: int, effect: float) -> Floats:
     """(resamples, terms) sums over the rows, with a random weight for each unit.
 
     This is Rubin's Bayesian bootstrap. No weight is zero, so a rare class never drops out.
-    The same seed gives the same resamples for any terms.
+    The weights' variance is the design `effect`. The same seed gives the same ones for any terms.
     """
     rows = np.arange(len(units))
     by_unit = sparse.csr_array((weights, (units, rows))) @ terms
     rng, n_units = np.random.default_rng(seed), by_unit.shape[0]
     step = max(1, _WEIGHTS_AT_ONCE // n_units)
     counts = np.diff([*range(0, N_RESAMPLES, step), N_RESAMPLES])
-    return np.vstack([rng.standard_exponential((count, n_units)) @ by_unit for count in counts])
+    return np.vstack([rng.gamma(1 / effect, effect, (n, n_units)) @ by_unit for n in counts])
 
 
 def percentiles(value: float, *resamples: Floats) -> Interval:

@@ -19,6 +19,7 @@ from metafs.assessment.performance import check_positive, headline, mean_metrics
 from metafs.assessment.permutation import PermutationTest, shuffled
 from metafs.assessment.result import Assessment
 from metafs.assessment.samples import Samples
+from metafs.assessment.tuning import untuned
 from metafs.errors import InputError
 from metafs.folds import make_folds
 from metafs.registry import LocalPlugins
@@ -63,11 +64,11 @@ def assess(
     seed = _seed(random_state)
     _check_count("repeats", repeats, 1)
     _check_count("permutations", permutations, 0)
-    selector, estimator = split_selector(selector, estimator)
+    selecting, judge = split_selector(untuned(selector), estimator)
     samples = Samples.of(
         X,
         y,
-        task=task_of(selector, y, estimator),
+        task=task_of(selecting, y, judge),
         groups=groups,
         sample_weight=sample_weight,
         feature_names=feature_names,

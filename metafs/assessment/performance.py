@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metafs.assessment.classification import ClassOutcomes
-from metafs.assessment.intervals import Interval, percentiles, resampled_sums
+from metafs.assessment.intervals import Interval, design_effect, percentiles, resampled_sums
 from metafs.assessment.metrics import class_code, error_metrics, error_terms, regression_metrics
 from metafs.assessment.samples import Predictions, Samples, pooled
 from metafs.errors import InputError
@@ -70,13 +70,18 @@ def summarise(
     samples: Samples, parts: list[Predictions], *, positive: Any = None, seed: int = 0
 ) -> Performance:
     """The performance that these folds show. `seed` drives the bootstrap."""
+    values = mean_metrics(samples, parts, positive=positive)
     method = f"bootstrap over {'samples' if samples.groups is None else 'groups'}"
+    effect = 1.0
+    if len(parts) > 1:  # One model's predictions of new samples are independent.
+        error = (1 - values["r2"]) / 2 if "r2" in values else 1 - values["balanced_accuracy"]
+        effect = design_effect(error)
+        method += f"; design effect {effect:.1f} for the folds' shared training samples"
     if samples.classes is None:
-        values = mean_metrics(samples, parts, positive=positive)
         return Performance(
             task=samples.task,
             metrics=values,
-            intervals=_error_intervals(samples, parts, values, seed),
+            intervals=_error_intervals(samples, parts, values, seed, effect),
             interval_method=method,
             predictions=_prediction_table(samples, parts),
         )
@@ -85,13 +90,13 @@ def summarise(
         method = f"Wilson for shares of samples, otherwise a {method}"
     return Performance(
         task=samples.task,
-        metrics=outcomes.metrics(),
-        intervals=outcomes.intervals(seed),
+        metrics=values,
+        intervals=outcomes.intervals(seed, effect),
         interval_method=method,
         predictions=_prediction_table(samples, parts),
         classes=samples.classes.tolist(),
         positive=outcomes.positive,
-        per_class=outcomes.per_class(),
+        per_class=outcomes.per_class(effect),
         confusion=outcomes.confusion(),
         roc=outcomes.roc(),
     )
@@ -132,11 +137,11 @@ def plain(value: Any) -> Any:
 
 
 def _error_intervals(
-    samples: Samples, parts: list[Predictions], values: dict[str, float], seed: int
+    samples: Samples, parts: list[Predictions], values: dict[str, float], seed: int, effect: float
 ) -> dict[str, Interval]:
     rows = np.concatenate([part.rows for part in parts])
     terms = error_terms(samples.y[rows], np.concatenate([part.predicted for part in parts]))
-    sums = resampled_sums(terms, samples.units[rows], samples.weights(rows), seed)
+    sums = resampled_sums(terms, samples.units[rows], samples.weights(rows), seed, effect)
     return {name: percentiles(values[name], drawn) for name, drawn in error_metrics(sums).items()}
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from metafs.arrays import Array, Floats, Indices
 from metafs.errors import InputError
+from metafs.tables import dense
 
 if TYPE_CHECKING:
     from metafs.selection.target import Task
-from metafs.tables import dense
 
 
 @dataclass(frozen=True, eq=False)

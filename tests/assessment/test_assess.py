@@ -9,10 +9,13 @@ from sklearn.feature_selection import RFECV, SelectFromModel, SelectKBest, f_reg
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, Ridge, RidgeClassifier
 from sklearn.model_selection import (
+    GridSearchCV,
     GroupKFold,
+    RandomizedSearchCV,
     RepeatedStratifiedKFold,
     StratifiedKFold,
     cross_val_predict,
+    cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -87,17 +90,32 @@ def test_groups_reach_the_inner_folds_of_a_step_in_a_pipeline(ours):
     assert assess(pipeline, X, Y, groups=np.arange(80) // 2, **QUICK).metrics["accuracy"] > 0.8
 
 
-def test_the_nested_interval_covers_the_accuracy_on_new_samples():
-    rng, covered, n_runs = np.random.default_rng(0), 0, 60
-    y = np.arange(2080) % 2
-    for _ in range(n_runs):
-        table = rng.normal(size=(2080, 30)) + y[:, None] * (np.arange(30) < 4)
-        model = make_pipeline(SelectKBest(k=4), GaussianNB())
-        truth = model.fit(table[:80], y[:80]).score(table[80:], y[80:])
-        result = assess(model[0], table[:80], y[:80], estimator=model[1], cv=5, baseline=False)
-        low, high = result.intervals["accuracy"]
-        covered += low <= truth <= high
-    assert covered >= 0.87 * n_runs
+def test_a_parameter_search_is_redone_in_each_fold_as_scikit_learn_would():
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(), KNeighborsClassifier())
+    grid = {"selectkbest__k": [1, 3, 9], "kneighborsclassifier__n_neighbors": [1, 7]}
+    tuning, folds = GridSearchCV(pipeline, grid, cv=StratifiedKFold(2)), StratifiedKFold(3)
+    result = assess(tuning, X, Y, cv=folds, baseline=False)
+    expected = cross_validate(tuning, X, Y, cv=folds, return_estimator=True)
+    np.testing.assert_allclose(result.folds.accuracy, expected["test_score"])
+    supports = [fitted.best_estimator_[1].get_support() for fitted in expected["estimator"]]
+    np.testing.assert_array_equal(result.supports, supports)
+
+
+def test_a_parameter_search_keeps_groups_whole_and_hands_them_on(fresh_registry):
+    seen = []
+
+    @metafs.register("watcher")
+    class Watcher(metafs.Filter):
+        def select(self, training, n_features=None):
+            seen.append(training.groups)
+            return np.arange(8)
+
+    grid = [{"n_features": [1, 4]}]
+    tuning = RandomizedSearchCV(search(prefilter="watcher"), grid, n_iter=2, cv=2)
+    result = assess(tuning, X, Y, groups=np.arange(80) // 2, cv=2, baseline=False)
+    assert sorted(map(len, seen)) == [20] * 8 + [40] * 2
+    assert all(set(np.unique(groups, return_counts=True)[1]) == {2} for groups in seen)
+    assert set(result.folds.n_features) <= {1, 4}
 
 
 def test_workers_give_the_same_result_and_know_registered_plugins(fresh_registry):

@@ -122,10 +122,11 @@ def test_repeats_and_copies_add_no_samples():
     y = np.arange(40) % 2
     predicted = np.where(np.arange(40) < 4, 1 - y, y)
     summary = performance(y, predicted, positive=1, repeats=5)
-    assert summary.intervals["accuracy"] == pytest.approx(wilson(0.9, 40))
-    assert summary.intervals["recall"] == pytest.approx(wilson(0.9, 20))
+    effect = 1 + 3.5 * (0.1 * 0.9) ** 0.5
+    assert summary.intervals["accuracy"] == pytest.approx(wilson(0.9, 40 / effect))
+    assert summary.intervals["recall"] == pytest.approx(wilson(0.9, 20 / effect))
     assert summary.intervals["f1"] == pytest.approx(
-        performance(y, predicted, positive=1).intervals["f1"]
+        performance(y, predicted, positive=1, repeats=2).intervals["f1"]
     )
     X = np.tile(np.random.default_rng(0).random((40, 3)), (2, 1))
     twice = Samples.of(X, np.tile(y, 2), task="classification")
@@ -170,7 +171,7 @@ def test_intervals_cover_the_values_of_a_known_classifier(replicates):
             [Predictions(np.arange(len(y)), (values > 0) * 1, np.c_[-values, values])],
             positive=1,
         )
-        for name, (low, high) in outcomes.intervals(seed=0).items():
+        for name, (low, high) in outcomes.intervals(seed=0, effect=1).items():
             if name in truth:
                 covered[name] += low <= truth[name] <= high and high - low < 0.5
     assert min(covered.values()) >= 0.91 * n_runs, covered
@@ -184,3 +185,22 @@ def test_regression_intervals_cover():
         truth = (0.5, 1, (2 / np.pi) ** 0.5)
         covered += [low <= true <= high for true, (low, high) in zip(truth, found, strict=True)]
     assert covered.min() >= 88, covered
+
+
+def test_nested_intervals_cover_chance_on_wide_noise():
+    """The hardest case: folds share their luck, and Wilson's interval on all 40 samples fails."""
+    rng, y, fold_of = np.random.default_rng(0), np.arange(40) % 2 * 2 - 1, np.arange(40) // 4
+    samples, covered, n_runs = samples_of(y), np.zeros(2), 100
+    for _ in range(n_runs):
+        X, parts = rng.normal(size=(40, 300)), []
+        for fold in range(10):
+            train, test = fold_of != fold, np.flatnonzero(fold_of == fold)
+            gaps = y[train] @ X[train]
+            best = np.argsort(abs(gaps))[-10:]
+            values = (X[test] - X[train].mean(axis=0))[:, best] @ gaps[best]
+            parts.append(Predictions(test, np.where(values > 0, 1, -1), fold=fold))
+        found = summarise(samples, parts)
+        intervals = found.intervals["accuracy"], wilson(found.metrics["accuracy"], 40)
+        covered += [low <= 0.5 <= high for low, high in intervals]
+    # Two standard errors under 95% is 91%.
+    assert covered[0] >= 0.91 * n_runs > covered[1], covered
