@@ -3,17 +3,21 @@
 import shlex
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from metafs.atomic import writing_to
 from metafs.cli.common import Plugins, console, load_plugins, progress_bar
 from metafs.cli.data_options import DataOptions, with_data_options
-from metafs.errors import unknown
+from metafs.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from metafs.data.dataset import Dataset
@@ -51,6 +55,10 @@ def select(
     jobs: Annotated[Count, _option("N", "Cores to use. The default is all.")] = None,
     out: Annotated[Path | None, _option("DIR", "The default is a new FILE-panel.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a result.")] = False,
+    keep_predictions: Annotated[
+        bool,
+        typer.Option("--keep-predictions", help="Store each sample's id, label and prediction."),
+    ] = False,
     plugin: Plugins = None,
 ) -> None:
     """Choose a panel of features, and measure how well that does on unseen samples."""
@@ -102,22 +110,39 @@ def select(
             progress=progress,
         )
     command = shlex.join(["metafs", *sys.argv[1:]])
-    files = {"report.html": selection_report(selector, assessment, data, command=command)}
-    # Named only now, in case another run has finished meanwhile.
-    out = out or _default_folder(file, overwrite)
-    run = metafs.save_run(
-        out,
-        selector,
-        data,
-        assessment=assessment,
-        details={"command": command, "data_options": data_options.to_dict()},
-        files=files,
-        overwrite=overwrite,
-    )
-    shutil.rmtree(store, ignore_errors=True)
-    print_result(run.panel["feature"].tolist(), selector, assessment, data)
+    try:
+        unnamed = replace(data, summary=data.summary.without_ids())
+        save = partial(
+            metafs.save_run,
+            selector=selector,
+            data=data,
+            assessment=assessment,
+            keep_predictions=keep_predictions,
+            details={"command": command, "data_options": data_options.to_dict()},
+            files={"report.html": selection_report(selector, assessment, unnamed, command=command)},
+            overwrite=overwrite,
+        )
+        # Named only now, in case another run has finished meanwhile.
+        out = out or _default_folder(file, overwrite)
+        _save_somewhere(save, out)
+        shutil.rmtree(store, ignore_errors=True)
+    finally:
+        print_result(selector, assessment, data)
     console().print(f"\nWritten to {out}: report.html, panel.csv, result.json and the model.")
     console().print(f"For new samples: {shlex.join(['metafs', 'predict', str(out), 'FILE'])}")
+
+
+def _save_somewhere(save: Callable[[Path], object], out: Path) -> None:
+    """A search may have taken hours, and `out` may since have been taken or filled up."""
+    try:
+        save(out)
+    except InputError as error:
+        with writing_to(out):
+            spare = Path(mkdtemp(prefix="metafs-run-"))
+        save(spare)
+        raise InputError(
+            f"{error} The finished run is in {str(spare)!r} instead: move it to a lasting place."
+        ) from error
 
 
 def _default_folder(file: str, overwrite: bool) -> Path:

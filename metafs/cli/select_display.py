@@ -14,10 +14,8 @@ _OVERALL = ("accuracy", "balanced_accuracy", "auc", "mcc", "r2", "rmse", "mae")
 _OF_ONE_CLASS = ("recall", "specificity", "precision")
 
 
-def print_result(
-    panel: list[str], selector: FeatureSelector, assessment: Assessment, data: Dataset
-) -> None:
-    _print_panel(panel, assessment)
+def print_result(selector: FeatureSelector, assessment: Assessment, data: Dataset) -> None:
+    _print_panel(data.feature_names[selector.panel_["column"]].tolist(), assessment)
     if assessment.per_class is not None:
         _print_classes(assessment.per_class)
     _print_metrics(assessment)

@@ -108,7 +108,8 @@ def _rows_not_dropped(
     rows = np.ones(len(ids), bool)
     aside = [name for part in summary.set_aside for name in part.names]
     for key in [*options.drop, *options.keep]:
-        if to_position(key) is not None or columns.has(key) or key == columns.id_name:
+        is_position = to_position(key) is not None and not columns.is_sample(key)
+        if is_position or columns.has(key) or key == columns.id_name:
             continue
         if (row := find_name(key, ids)) is not None:
             rows[row] = key not in options.drop

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from enum import Enum
+from itertools import compress
 
 import numpy as np
 
 from metafs.arrays import Bools, Floats
 from metafs.data.grid import Grid
-from metafs.data.names import NUISANCE, ROW_NUMBER, SAMPLE_ID
+from metafs.data.names import NUISANCE, ROW_NUMBER, SAMPLE_ID, Names
 
 _FRONT = 3
+_BOOKKEEPING = Names(f"{SAMPLE_ID.pattern}|{NUISANCE.pattern}")
 # With fewer samples, some gene among thousands counts 0, 1, 2, ... by chance.
 _BEYOND_CHANCE = 12
 
@@ -29,7 +31,11 @@ def find_bookkeeping(
         counts_up = (np.diff(head, axis=0) == 1).all(axis=0) & (len(head) == _BEYOND_CHANCE)
     if names and numeric[0] and not whole[0] and names[0] in SAMPLE_ID:
         yield 0, Bookkeeping.ID
-    for column in np.flatnonzero(whole).tolist():
+    suspect = counts_up.copy()
+    suspect[:_FRONT] = suspect[-1] = True
+    if names and whole.any():
+        suspect[whole] |= _BOOKKEEPING.among(list(compress(names, whole)))
+    for column in np.flatnonzero(whole & suspect).tolist():
         name = names[column] if names else "?"
         at_edge = not grid.flipped and (column < _FRONT or column == len(whole) - 1)
         if name in SAMPLE_ID:

@@ -22,7 +22,8 @@ from metafs.data.wording import listing, option, quote
 from metafs.errors import InputError
 
 _TEXT_COLUMNS_READ = 100
-_FEWEST_GROUPS = 5
+# Two values under a heading such as "patient" mean yes and no.
+_FEWEST_GROUPS = 3
 
 
 @dataclass
@@ -64,7 +65,8 @@ class Columns:
         for column in self.kept:
             if self.numeric[column]:
                 self.reasons.pop(column, None)
-        self.dropped = {place for key in options.drop for place in self._places(key, "drop")}
+        keys = [key for key in options.drop if not self.is_sample(key)]
+        self.dropped = {place for key in keys for place in self._places(key, "drop")}
         self.reasons |= dict.fromkeys(self.dropped, "as asked")
         self.text = [column for column in self.text if column not in self.dropped]
 
@@ -73,6 +75,15 @@ class Columns:
 
     def has(self, key: Key) -> bool:
         return find_name(key, [*self.sheet, *self.fields, *self.names]) is not None
+
+    def is_sample(self, key: Key) -> bool:
+        """Whether a typed number is a sample's id. A name comes before a position."""
+        if to_position(key) is None or self.table.names is None or self.has(key):
+            return False
+        numbered = (i for i, kind in self.bookkeeping.items() if kind is Bookkeeping.ID)
+        return any(
+            key in ids for ids in ([self.ids] if self.ids else map(self.grid.names, numbered))
+        )
 
     def use(self, key: Key, role: str) -> Field:
         """The field or column that `key` points at, which is then no feature."""
@@ -85,8 +96,9 @@ class Columns:
                 name = names[place]
                 if fields is self.sheet:
                     check_agreed(name, fields[name], self.sample_ids())
-                    if name in self.names:  # The data's own copy must not become a feature.
-                        self.reasons[self.names.index(name)] = "also in the labels file"
+                    # The data's own copy must not become a feature.
+                    if (copy := find_name(name, self.names)) is not None:
+                        self.reasons[copy] = "also in the labels file"
                 return Field(name, fields[name])
         if self.fields and to_position(key) is None and not self.has(key):
             locate(key, list(self.fields), self.positions, role)
@@ -166,8 +178,14 @@ class Columns:
         if useful.all():
             return
         labels = self.ids or self.grid.names(0)
+        if self.options.features is not None:
+            # So is an id with only blanks, unless it reads as a remark under the table.
+            remarks = np.array([" " in label for label in labels])
+            remarks[: np.flatnonzero(useful)[-1]] = False
+            useful |= (n_words == 0) & ~remarks & np.array(list(map(bool, labels)))
         names = [labels[row] or self.grid.place(row, 0) for row in np.flatnonzero(~useful).tolist()]
-        self.summary.leave_out("column" if self.grid.flipped else "row", "no numbers", names)
+        what = "column" if self.grid.flipped else "row"
+        self.summary.leave_out(what, "no numbers", names, personal=True)
         rows = np.flatnonzero(useful).tolist()
         self.grid = self.grid.take(rows)
         self.ids = self.ids and [self.ids[row] for row in rows]

@@ -1,7 +1,7 @@
 """What `load` returns."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +19,16 @@ class SetAside:
     reason: str
     count: int
     names: list[str]
+    # Whether the names are, or may be, those of samples.
+    personal: bool = False
+
+    def __str__(self) -> str:
+        what = f"Set aside {count(self.count, self.what)} ({self.reason})"
+        if not self.names:
+            return f"{what}."
+        return (
+            f"{what}: {listing(dict.fromkeys(self.names[:3]))}{', ...' if self.count > 3 else '.'}"
+        )
 
 
 @dataclass
@@ -39,9 +49,17 @@ class Summary:
     batch: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
 
-    def leave_out(self, what: str, reason: str, names: list[str]) -> None:
+    def leave_out(self, what: str, reason: str, names: list[str], personal: bool = False) -> None:
         if names:
-            self.set_aside.append(SetAside(what, reason, len(names), names[:_NAMES_KEPT]))
+            personal |= what == "sample"
+            self.set_aside.append(SetAside(what, reason, len(names), names[:_NAMES_KEPT], personal))
+
+    def without_ids(self) -> Self:
+        """Samples counted but not named, for an account that may be passed on."""
+        parts = [replace(part, names=[]) if part.personal else part for part in self.set_aside]
+        return replace(
+            self, set_aside=parts, duplicate_samples=[[] for _ in self.duplicate_samples]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -56,15 +74,11 @@ class Summary:
             lines.append(f"Label {quote(self.target)}: {classes or 'a number (regression)'}.")
         if self.n_missing:
             lines.append(f"{count(self.n_missing, 'missing value')}.")
-        lines += [
-            f"Set aside {count(part.count, part.what)} ({part.reason}): "
-            + listing(dict.fromkeys(part.names[:3]))
-            + (", ..." if part.count > 3 else ".")
-            for part in self.set_aside
-        ]
+        lines += map(str, self.set_aside)
         if sets := self.duplicate_samples:
             shown = "; ".join(listing(ids) for ids in sets[:3]) + ("; ..." if sets[3:] else ".")
-            lines.append(f"{count(len(sets), 'set')} of identical samples: {shown}")
+            ending = f": {shown}" if any(sets) else "."
+            lines.append(f"{count(len(sets), 'set')} of identical samples{ending}")
         if self.batch:
             lines.append(self.batch["description"])
         return "\n".join(lines + self.notes)

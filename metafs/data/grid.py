@@ -69,7 +69,12 @@ class Grid:
         if self.kinds is None:
             return np.full(self.shape[1], self.shape[0]), np.zeros(self.shape[1], int)
         kinds = self.cell_kinds()
-        return _count(kinds == NUMBER), _count(kinds == WORD)
+        numbers, words = np.full(self.shape[1], len(kinds)), np.zeros(self.shape[1], int)
+        # Nearly every column holds numbers alone, which one pass shows.
+        mixed = np.flatnonzero(kinds.min(axis=0, initial=NUMBER) < NUMBER)
+        kinds = _cut(kinds, np.arange(len(kinds)), mixed)
+        numbers[mixed], words[mixed] = _count(kinds == NUMBER), _count(kinds == WORD)
+        return numbers, words
 
     def column(self, column: int) -> list[str]:
         """A column as text."""

@@ -95,9 +95,10 @@ def categories(field: Field, options: Options, summary: Summary) -> list[str]:
     if "+" not in counts:
         missing |= {"-"}
     exact = any(find_name(key, [field.name]) == 0 for key in options.keep)
+    codes = {to_number(text) for text in options.missing} - {None}
     spellings: dict[str, list[str]] = {}
     for text, _ in counts.most_common():
-        if text.lower() not in missing:
+        if text.lower() not in missing and not (codes and _number(text, options) in codes):
             spellings.setdefault(text if exact else fold(text).rstrip("."), []).append(text)
     for same in spellings.values():
         if len(same) > 1:

@@ -48,7 +48,8 @@ def find_table(
     header: list[str] | None = grid.T.names(top)
     body = np.arange(len(widths)) >= start
     body[:top] &= widths[:top] >= usual
-    summary.leave_out("row", "above the table", [_first_text(grid, r) for r in np.where(~body)[0]])
+    above = [_first_text(grid, row) for row in np.where(~body)[0]]
+    summary.leave_out("row", "above the table", above, personal=True)
     needed = allowed = usual
     if header is not None and _is_header(grid, top, header, numeric, options):
         body[top] = False
@@ -64,7 +65,7 @@ def find_table(
     if not len(widths):
         raise InputError("It has a header but no rows of data.")
     _check_widths(grid, widths, needed, allowed, ends_mid_line)
-    if header and header[0]:
+    if header:
         _check_one_table(grid, header)
     grid = _without_totals(grid, options, summary) if totals else grid
     return _without_empty_columns(Frame(header, grid), summary)
@@ -179,7 +180,10 @@ def _check_widths(grid: Grid, widths: Indices, needed: int, allowed: int, cut: b
 def _check_one_table(grid: Grid, header: list[str]) -> None:
     wordy = np.flatnonzero(grid.take(columns=slice(1, 9)).T.tally()[0] <= 1)
     for row, first in zip(wordy.tolist(), grid.take(wordy).column(0), strict=True):
-        if row and first == header[0] and _is_known(first) and grid.T.names(row) != header:
+        if not row or first != header[0] or (cells := grid.T.names(row)) == header:
+            continue
+        names = set(header) - {first, ""}
+        if _is_known(first) or 2 * len(names.intersection(cells)) > len(names):
             raise InputError(
                 f"A second table, with other columns, starts in {grid.row_name(row)}. "
                 "Save each table on its own."

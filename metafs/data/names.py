@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from metafs.arrays import Indices
+import numpy as np
+
+from metafs.arrays import Bools, Indices
 from metafs.data.cells import fold
 from metafs.data.options import Key, Typed
 from metafs.data.wording import option
 from metafs.errors import InputError, unknown
+
+_LONGEST = 100
 
 
 class Names:
@@ -16,10 +20,16 @@ class Names:
 
     def __init__(self, pattern: str) -> None:
         """A space in `pattern` stands for any punctuation, or none."""
+        self.pattern = pattern
         self._pattern = re.compile(pattern.replace(" ", "[ _.-]{0,2}"), re.IGNORECASE)
 
     def __contains__(self, name: str) -> bool:
-        return self._pattern.fullmatch(name[:100]) is not None
+        return self._pattern.fullmatch(name[:_LONGEST]) is not None
+
+    def among(self, names: Sequence[str]) -> Bools:
+        """Which of many names are in the family."""
+        matches = map(self._pattern.fullmatch, [name[:_LONGEST] for name in names])
+        return np.fromiter(map(bool, matches), bool, len(names))
 
 
 _SUBJECT = "patient|subject|donor|individual|participant|animal|mouse"
@@ -29,10 +39,10 @@ LABEL = Names(
     "(class|sample|disease|cancer|tumou?r|cell)? (class(es)?|labels?|target|diagnosis|outcome"
     "|phenotype|condition|group|status|state|(sub)?type|response|category)|disease|cancer"
 )
-SUBJECT = Names(f"({_SUBJECT}) {_NUMBERED}?")
+SUBJECT = Names(f"({_SUBJECT}) {_NUMBERED}?|(case|pat|pt|subj) (id|no|nr|number)|mrn")
 SAMPLE_ID = Names(
     f"({_SUBJECT}|samples?|specimen|case|array|record) {_NUMBERED}?|id|barcode|geo accession"
-    "|.*[\\s_.]id"
+    "|(pat|pt|subj) (id|no|nr|number)|mrn|.*[\\s_.]id"
 )
 ROW_NUMBER = Names(
     r"|#|x|x\.1|\.\.\.\d+|unnamed: \d+(\.\d+)?|index|level 0|__index_level_\d+__|row (names?|"
@@ -83,8 +93,9 @@ def find_name(key: Key, names: Sequence[str]) -> int | None:
         return None
     if key in names:
         return names.index(key)
-    folded = fold(key)
-    return next((place for place, name in enumerate(names) if fold(name) == folded), None)
+    # Folding them as one text is far quicker than one by one.
+    folded = fold("\0".join([key, *names])).split("\0")
+    return folded.index(folded[0], 1) - 1 if folded.count(folded[0]) > 1 else None
 
 
 def to_position(key: Key) -> int | None:

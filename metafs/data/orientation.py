@@ -9,6 +9,7 @@ from metafs.data.cells import fold
 from metafs.data.dataset import Summary
 from metafs.data.names import (
     ACCESSION,
+    COVARIATE,
     DESCRIPTION,
     FEATURE_ANNOTATION,
     FEATURE_ID,
@@ -162,6 +163,9 @@ def _transpose(
     kept = {find_name(key, titles) for key in options.keep}
     samples = numeric.copy()
     for i, title in enumerate(header or ()):
+        if not numeric[i] and title and title not in DESCRIPTION and title not in COVARIATE:
+            # A sample that failed has a heading and no values.
+            samples[i] = not np.any(grid.take(columns=[i]).tally())
         if i not in kept and (title in FEATURE_ANNOTATION or title in FEATURE_ID):
             samples[i] = False
     samples[0] &= header is None or header[0] not in ROW_NUMBER

@@ -70,7 +70,7 @@ class SampleSheet:
         if len(self.columns[0]) == n_samples:
             return {f"column {i + 1}": column for i, column in enumerate(self.columns)}
         for heading, *cells in self.columns:
-            counted = cells in ([str(i + s) for i in range(n_samples)] for s in (0, 1))
+            counted = _counts_up(cells)
             if (heading in SAMPLE_ID or heading in ROW_NUMBER) and self.has_ids and not counted:
                 raise InputError(
                     f"The labels file has ids ({listing(cells, 3)}), but none were found in the "
@@ -94,6 +94,7 @@ class SampleSheet:
                             f"Two columns of the labels file match the sample ids: {listing(both)}."
                             f" Choose one with {option('ids', 'COLUMN')}."
                         )
+                sheet._check_not_by_order(best)
                 return sheet._apply(best, summary)
         raise InputError(
             f"The sample ids ({listing(choices[0], 3)}) are not in the labels file, whose first "
@@ -129,11 +130,24 @@ class SampleSheet:
                 joins.append(_Join(ids, place, rows, merit))
         return joins
 
+    def _check_not_by_order(self, join: "_Join") -> None:
+        """R and pandas number any table's rows, so a match on those is a join by order."""
+        heading, *cells = self.columns[join.column]
+        if heading not in ROW_NUMBER or not _counts_up(cells):
+            return
+        for name, *ids in self.columns:
+            if name in SAMPLE_ID and ids != cells and len(set(ids)) == len(ids):
+                raise InputError(
+                    f"The sample ids ({listing(join.ids, 3)}) match only the row numbers of the "
+                    f"labels file, not its {quote(name)} ({listing(ids, 3)}). Put those ids in the "
+                    f"data or, if the row numbers are the ids, remove {quote(name)}."
+                )
+
     def _apply(self, join: "_Join", summary: Summary) -> tuple[dict[str, list[str]], str]:
         used = {row for rows in join.rows for row in rows}
         id_column = self.columns[join.column]
         extra = [cell for row, cell in enumerate(id_column) if row and row not in used]
-        summary.leave_out("sample-sheet row", "not in the data", extra)
+        summary.leave_out("sample-sheet row", "not in the data", extra, personal=True)
         joined = [
             [_agreed([column[row] for row in rows]) for rows in join.rows]
             for column in self.columns
@@ -171,6 +185,10 @@ def check_agreed(name: str, values: list[str], ids: list[str]) -> None:
             raise InputError(
                 f"The labels give sample {quote(sample)} more than one {quote(name)}: {value}."
             )
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return cells in ([str(start + i) for i in range(len(cells))] for start in (0, 1))
 
 
 def _varies(column: list[str]) -> bool:

@@ -17,7 +17,7 @@ Location: TypeAlias = str | os.PathLike[str]
 MODEL = "model.json"
 ARRAYS = "model.npz"
 PANEL = "panel.csv"
-PREDICTIONS = "predictions.csv"
+PREDICTIONS = "out-of-fold.csv"
 RESULT = "result.json"
 _RUN_FILES = (RESULT, MODEL, ARRAYS, PANEL, PREDICTIONS, "report.html")
 

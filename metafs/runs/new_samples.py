@@ -63,6 +63,8 @@ def new_samples(
         samples = _from_array(source, inputs)
     if not len(samples.X):
         raise InputError("There are no samples to predict.")
+    if isinstance(y, pd.Series) and isinstance(source, Dataset | pd.DataFrame):
+        y = _joined(y, samples.ids)
     return samples if y is None else replace(samples, y=_labels(y, samples.ids))
 
 
@@ -110,10 +112,15 @@ def _numbers(table: Any) -> Floats:
         raise InputError(f"The new samples must be a table of numbers: {error}.") from error
 
 
+def _joined(y: pd.Series, ids: Array) -> pd.Series:
+    """In the samples' order, if the Series knows them. A few row numbers may match by chance."""
+    names, y = pd.Index(ids).map(str), y.set_axis(y.index.map(str))
+    known = names.isin(y.index)
+    by_id = known.all() or not all(name.isdigit() for name in names[known])
+    return y.reindex(names) if by_id and y.index.is_unique else y
+
+
 def _labels(y: Any, ids: Array) -> Array:
-    # A Series that knows these samples is joined on their ids.
-    if isinstance(y, pd.Series) and y.index.is_unique and pd.Index(ids).isin(y.index).all():
-        y = y.loc[ids]
     labels = np.asarray(y, dtype=object).ravel()
     if len(labels) != len(ids):
         raise InputError(

@@ -51,7 +51,7 @@ def result_record(
                 "size_metric": selector.size_metric_,
                 "size_curve": selector.size_curve_,
             },
-            "data": None if data is None else data.summary.to_dict(),
+            "data": None if data is None else data.summary.without_ids().to_dict(),
             "recipe": selector.recipe_.to_dict(),
             "settings": settings,
             "details": details or {},

@@ -26,6 +26,7 @@ def save_run(
     data: Dataset | None = None,
     *,
     assessment: Any = None,
+    keep_predictions: bool = False,
     details: Mapping[str, Any] | None = None,
     files: Mapping[str, str | bytes] | None = None,
     overwrite: bool = False,
@@ -33,12 +34,15 @@ def save_run(
     """Keep a fitted `FeatureSelector`'s panel and final model, for `predict`.
 
     `data` is the Dataset that it was fitted on, and names the features and the label. `details`
-    go into result.json, and `files` into the folder beside it.
+    go into result.json, and `files` into the folder beside it. No sample is named, unless
+    `keep_predictions` asks for each one's id, label and prediction in the assessment.
     """
     if not hasattr(selector, "model_"):
         raise InputError("save_run needs a FeatureSelector that has been fitted.")
     if not isinstance(data, Dataset | None):
         raise InputError("`data` must be the Dataset from metafs.load, or be left out.")
+    if keep_predictions and assessment is None:
+        raise InputError("keep_predictions needs an assessment.")
     names = training_names(selector, data)
     panel = named_panel(selector, names)
     record = result_record(selector, panel, data, assessment, dict(details or {}))
@@ -54,7 +58,7 @@ def save_run(
             positive=record["assessment"] and record["assessment"]["positive"],
         ),
     }
-    if assessment is not None:
+    if keep_predictions:
         own[PREDICTIONS] = csv_text(assessment.predictions)
     for name in files or ():
         if name in own or Path(name).name != name or not name.strip("."):

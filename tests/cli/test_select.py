@@ -59,7 +59,9 @@ def result(folder="genes-panel"):
 
 
 def test_prints_and_stores_what_the_library_finds(select):
-    output = select("--positive", "ill", "--out", "run", "--seed", 4, "--permutations", 2)
+    output = select(
+        "--positive", "ill", "--out", "run", "--seed", 4, "--permutations", 2, "--keep-predictions"
+    )
     data = metafs.load("genes.csv", target="state", groups="patient")
     selector = metafs.FeatureSelector("btlbo-co", max_evaluations=60, random_state=4)
     options = {"cv": 3, "positive": "ill", "random_state": 4, "permutations": 2}
@@ -81,12 +83,45 @@ def test_prints_and_stores_what_the_library_finds(select):
         assert text in output.out
     assert "Assessing" in output.err and "Assessing" not in output.out
     assert "[red]marker[/red]" in Path("run/report.html").read_text()
-    folds = pd.read_csv("run/predictions.csv").fold
+    folds = pd.read_csv("run/out-of-fold.csv").fold
     assert folds.groupby(data.groups).nunique().max() == 1
+
+
+def test_the_folder_names_no_sample_and_holds_no_value_outside_the_panel(select, table):
+    table.loc[1, table.columns[:6]] = table.iloc[0, :6]
+    table.loc[5, "state"] = ""
+    table.set_axis([f"Doe{i}" for i in table.index]).to_csv("genes.csv", index_label="sample")
+    shown = select("--n-features", 1).out
+    assert "'Doe5'" in shown and "'Doe0', 'Doe1'" in shown
+    for path in Path("genes-panel").iterdir():
+        assert b"'Doe" not in path.read_bytes().replace(b"&#39;", b"'").replace(b'"', b"'"), path
+    assert "1 sample (no label)." in Path("genes-panel/report.html").read_text()
+    assert not Path("genes-panel/out-of-fold.csv").exists()
+    with np.load("genes-panel/model.npz") as arrays:
+        assert arrays["fill"].shape == (1,)
+        assert [arrays[key].shape[1] for key in arrays if key.endswith("vectors")] == [1]
 
 
 @pytest.mark.usefixtures("no_report")
 class TestOptions:
+    def test_noise_is_called_no_better_than_guessing(self, select):
+        assert "an estimated 100.0% accuracy" in select().out
+        assert "do not show that the panel" in select("--drop", "[red]marker[/red]").out
+
+    def test_a_run_outlives_the_loss_of_its_folder(self, select, monkeypatch, tmp_path):
+        def take_the_folder(*given, **options):
+            Path("run").mkdir(exist_ok=True)
+            Path("run/result.json").write_text("theirs")
+            return ""
+
+        monkeypatch.setattr("metafs.reports.selection_report", take_the_folder)
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+        output = select("--n-features", 1, "--out", "run", code=2)
+        (spare,) = tmp_path.glob("metafs-run-*")
+        assert spare.name in output.err and "[red]marker[/red]" in output.out
+        assert metafs.open_run(spare).features == ["[red]marker[/red]"]
+        assert Path("run/result.json").read_text() == "theirs"
+
     def test_a_feature_is_included_by_name_before_number(self, select):
         select("--n-features", 3, "--always-include", "1", "--always-include", "2")
         assert set(result()["features"]) == {"1", "b", "[red]marker[/red]"}

@@ -78,3 +78,12 @@ def test_a_name_that_is_there_twice(write):
         load(path, features=PANEL, n_training_features=50)
     assert load(path, features=PANEL, n_training_features=50, drop="MYC#2").X.tolist() == [[1.5, 2]]
     assert "as in training" in str(load(path, features=PANEL, n_training_features=3))
+
+
+def test_a_sample_with_only_blanks_keeps_its_row(frame, write):
+    table = frame.set_index("sample")[["TP53", "MYC"]]
+    table.iloc[[3, -1]] = np.nan
+    for text in table.to_csv() + "Measured in May,,\n", table.T.to_csv():
+        data = load(write(text), features=["MYC", "TP53"])
+        assert data.sample_ids.tolist() == table.index.tolist()
+        np.testing.assert_array_equal(data.X, table[["MYC", "TP53"]])

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats.contingency import association
 
 from metafs import InputError, load
+from metafs.cli.data_options import DataOptions
 
 
 @pytest.fixture
@@ -133,3 +134,45 @@ def test_chance_patterns_in_low_counts_are_real_genes(write):
     assert load(write(table.to_csv())).X.shape == (6, 3000)
     with pytest.raises(InputError, match=r"csv: 'code' is a one-to-one"):
         load(write(table.assign(code=[1, 1, 1, 2, 2, 2]).to_csv()))
+
+
+@pytest.mark.parametrize("heading", ["case_id", "Pat_ID", "SubjID", "MRN"])
+@pytest.mark.parametrize("n_patients", [3, 6])
+def test_recurring_patients_are_groups_under_other_headings(read, heading, n_patients):
+    data = read({heading: 1000 + np.arange(12) % n_patients})
+    assert len(set(data.groups)) == n_patients and heading not in data.feature_names
+
+
+def test_the_datas_own_copy_of_a_sheets_label_is_no_feature(frame, write, sheet, assert_clean):
+    nearly = frame.drop(columns="diagnosis").assign(Diagnosis=[0, 0, 1] + [1, 0, 1] * 3)
+    assert_clean(load(write(nearly.to_csv(index=False)), labels=sheet))
+
+
+def test_a_missing_code_in_a_sheet_is_matched_as_a_number(by_gene, write):
+    labels = pd.Series([-999.0, *np.arange(11) % 2], by_gene.columns, name="state")
+    sheet = write(labels.to_csv(index_label="sample"), "sheet.csv")
+    data = load(write(by_gene.to_csv()), labels=sheet, missing="-999")
+    assert data.summary.classes == {"0": 6, "1": 5}
+
+
+def test_a_sheet_with_ids_is_not_joined_on_its_row_numbers(frame, by_gene, write):
+    numbers = range(1, 13)
+    sheet = write(frame.iloc[::-1, :2].set_axis(numbers).to_csv(), "sheet.csv")
+    with pytest.raises(InputError, match="only the row numbers"):
+        load(write(by_gene.set_axis(numbers, axis=1).to_csv()), labels=sheet)
+
+
+def test_a_typed_number_drops_the_sample_of_that_name(frame, write):
+    table = frame.assign(sample=range(1, 13))
+    for text in table.to_csv(index=False), table.T.to_csv(header=False):
+        data = DataOptions(drop=["4"]).load(write(text))
+        assert data.X.shape == (11, 5) and "4" not in data.sample_ids
+
+
+@pytest.mark.parametrize("corner", ["", "tube"])
+def test_tables_joined_end_to_end_must_have_the_same_column_order(frame, write, corner):
+    table = frame.set_index("sample").rename_axis(corner)
+    assert load(write(table[:6].to_csv() + table[6:].to_csv())).X.shape == (12, 5)
+    swapped = table.iloc[6:, [0, 2, 1, 3, 4, 5]]
+    with pytest.raises(InputError, match="second table"):
+        load(write(table[:6].to_csv() + swapped.to_csv()))

@@ -24,8 +24,9 @@ def edit(path, **changes):
 def test_the_files_of_a_run(study, tmp_path):
     assessment = metafs.assess(study.selector, study.X, study.y, cv=2, positive="=ill")
     extras = {"details": {"file": Path("a.csv")}, "files": {"report.html": "<p>"}}
+    extras["keep_predictions"] = True
     run = metafs.save_run(tmp_path / "a" / "b", study.selector, assessment=assessment, **extras)
-    expected = "model.json model.npz panel.csv predictions.csv report.html result.json"
+    expected = "model.json model.npz out-of-fold.csv panel.csv report.html result.json"
     assert sorted(contents(run.folder)) == expected.split()
     panel = pd.read_csv(run.folder / "panel.csv")
     assert panel.columns[0] == "feature"
@@ -36,7 +37,7 @@ def test_the_files_of_a_run(study, tmp_path):
     assert run.result["format_version"] == 1
     assert run.result["details"] == {"file": "a.csv"}
     assert metafs.Recipe.load(run.result["recipe"]).to_dict() == study.selector.recipe_.to_dict()
-    folds = pd.read_csv(run.folder / "predictions.csv")
+    folds = pd.read_csv(run.folder / "out-of-fold.csv")
     assert folds["sample"].tolist() == study.X.index.tolist()
     accuracy = (folds.true == folds.predicted).mean()
     assert run.result["assessment"]["metrics"]["accuracy"] == pytest.approx(accuracy)

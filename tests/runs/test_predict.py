@@ -175,3 +175,17 @@ def test_golub_training_set_predicts_the_later_patients(data_dir, tmp_path):
     assert (whole.predicted == whole.true).mean() > 0.75
     with pytest.raises(InputError, match="look logged"):
         run.predict(tmp_path / "logged.csv")
+
+
+def test_labels_in_a_series_go_by_id_only_where_the_samples_have_ids(study, run, tmp_path):
+    truth = np.asarray(study.truth).tolist()
+    ids = [f"new{row}" for row in range(len(truth))]
+    but_one = pd.Series(truth, ["other", *ids[1:]])[::-1]
+    found = run.predict(study.new.set_axis(ids), but_one).table.true
+    assert found.isna()[0] and found[1:].tolist() == truth[1:]
+
+    numbered = pd.Series(truth, np.random.default_rng(0).permutation(len(truth)))
+    assert run.predict(study.new.to_numpy(), numbered).table.true.tolist() == truth
+    study.new.set_axis(numbered.index + 500).to_csv(tmp_path / "new.csv", index_label="sample")
+    by_number = numbered.set_axis(numbered.index + 500).sort_index()
+    assert run.predict(tmp_path / "new.csv", by_number).table.true.tolist() == truth

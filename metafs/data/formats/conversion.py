@@ -22,6 +22,8 @@ _DECIMAL_COMMA = bytes.maketrans(b",.", b"._")
 _PADDING = 12
 _POOL = pa.system_memory_pool()  # Arrow's own pool holds on to what a block has freed.
 
+Packed = tuple[int, list[bytes]]
+
 
 class Cells:
     """The cells of some records, as spans of one buffer.
@@ -90,7 +92,7 @@ class GridBuilder:
         self.vocabulary = vocabulary
         self.widths: list[Indices] = []
         self.n_rows = 0
-        self.written: dict[tuple[int, int], list[str]] = defaultdict(list)
+        self.written: dict[tuple[int, int], list[Packed]] = defaultdict(list)
 
     def add(self, cells: Cells) -> None:
         n_rows = len(cells.widths)
@@ -139,10 +141,14 @@ class GridBuilder:
             self.values, self.kinds = values, kinds
 
 
-def _pack(texts: Any) -> str:
-    """One string is far smaller than many, and small Arrow buffers fragment the heap."""
-    return "\n".join(texts.to_pylist())
+def _pack(texts: Any) -> Packed:
+    """Few are ever unpacked. They are copied, as small Arrow buffers fragment the heap."""
+    return len(texts), [buffer.to_pybytes() for buffer in texts.buffers()[1:]]
 
 
-def _unpack(pieces: list[str]) -> list[str]:
-    return "\n".join(pieces).split("\n")
+def _unpack(pieces: list[Packed]) -> list[str]:
+    arrays = (
+        pa.Array.from_buffers(pa.string(), size, [None, *map(pa.py_buffer, buffers)])
+        for size, buffers in pieces
+    )
+    return [text for array in arrays for text in array.to_pylist()]
