@@ -155,7 +155,7 @@ class Registry:
                 shared = names.count(point.name) > 1
                 self._install(f"{point.name} ({point.value})" if shared else point.name, point.load)
 
-    def _install(self, plugin: str, load: Callable[[], object]) -> Exception | None:
+    def _install(self, plugin: str, load: Callable[[], object]) -> BaseException | None:
         """Registers what `load` gives, and under the same name whatever it passes to `register`."""
         self._remove(plugin)
         outer, self._caller = self._caller, (plugin, _Calls())
@@ -163,7 +163,7 @@ class Registry:
             self._manager.register(self._caller[1], plugin + _CALLS)
             self._manager.register(load(), plugin)
             self._manager.check_pending()
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a script may parse arguments as it loads
             self._fail(plugin, error)
             return error
         finally:
@@ -184,7 +184,7 @@ class Registry:
                 found.setdefault(name, []).append(Entry(kind, name, plugin, target))
         return found
 
-    def _fail(self, plugin: str, error: Exception) -> None:
+    def _fail(self, plugin: str, error: BaseException) -> None:
         self._failures[plugin] = f"{type(error).__name__}: {error}"
         self._remove(plugin)
 

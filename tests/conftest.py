@@ -5,6 +5,9 @@ import pytest
 
 from metafs.registry import registry
 
+# Without it scikit-learn skips one of its estimator checks.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 
 @pytest.fixture(scope="session")
 def data_dir():

@@ -148,7 +148,7 @@ def from_deap(function: Callable[..., Any], genes: Genes = "any") -> type[Operat
             "individual (mutation) or individuals (selection), as in DEAP."
         )
     base, n_leading = roles[arguments[0].name]
-    arguments = arguments[n_leading:]
+    arguments = [one for one in arguments[n_leading:] if one.name != "fit_attr"]  # always "fitness"
     if clash := {one.name for one in arguments} & {one.name for one in fields(base)}:
         raise InputError(f"Rename the argument {clash.pop()!r}: every such operator has it.")
     namespace = {

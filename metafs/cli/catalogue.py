@@ -1,6 +1,6 @@
 """`metafs list` and `metafs show`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 
@@ -58,7 +58,15 @@ def show(
             entry = registry().find(name, kind)
             out.print(f"{name}: {kind} from {entry.plugin}\n\n{getdoc(entry.load())}\n")
             if parameters := _parameters(entry.load()):
-                print_table(["Parameter", "Default"], parameters.items())
+                hints = get_type_hints(entry.load())
+                rows = [(key, value, _choices(hints[key])) for key, value in parameters.items()]
+                print_table(["Parameter", "Default", "Choices"], rows)
+
+
+def _choices(annotation: Any) -> str:
+    if get_origin(annotation) is Literal:
+        return ", ".join(map(repr, get_args(annotation)))
+    return ", ".join(filter(None, map(_choices, get_args(annotation))))
 
 
 def _summary(kind: str, name: str) -> tuple[str, str]:

@@ -59,7 +59,7 @@ class Ledger:
         )
         votes = [callback(self.history[-1], population) for callback in self.callbacks]
         # Not any true value: a callback that logs returns whatever `write` does.
-        halted = any(vote is True or vote is np.True_ for vote in votes)
+        halted = any(vote for vote in votes if isinstance(vote, bool | np.bool_))
         self.stopped_by = "callback" if halted else self._limit_reached()
 
     def _limit_reached(self) -> str | None:

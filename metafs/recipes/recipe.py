@@ -192,7 +192,7 @@ def _overridden(table: Table, flat: Table) -> Table:
     table["selection"] = Selection().model_dump() | table["selection"]
     table.setdefault("encoding", Recipe.model_fields["encoding"].default)
     steps = {tree.alias_of(label): step for label, step in tree.labelled(_roots(table)).items()}
-    owners = dict.fromkeys([*_NUMBERS, "encoding"], table)
+    owners: dict[str, Any] = dict.fromkeys([*_NUMBERS, "encoding"], table)
     owners |= dict.fromkeys(Selection.model_fields, table["selection"])
     # A whole component first, so that its parameters can be set in the same call.
     for name, value in sorted(flat.items(), key=lambda item: item[0].count("__")):
@@ -200,7 +200,7 @@ def _overridden(table: Table, flat: Table) -> Table:
         if not key and head in owners:
             owners[head][head] = "none" if value is None and head in _OPTIONAL_SLOTS else value
         elif key.startswith("encoding__") and "encoding" in steps.get(head, {}):
-            inner = {key.removeprefix("encoding__"): value}
+            inner: Table = {key.removeprefix("encoding__"): value}
             steps[head]["encoding"] = as_table(steps[head]["encoding"]) | inner
         elif key and head in steps:
             steps[head][key] = value

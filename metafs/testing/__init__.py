@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from metafs.errors import MissingExtra
+from metafs.errors import InputError, MissingExtra
 from metafs.hooks import DATA_KINDS, HOOKS
 from metafs.recipes.files import read_toml
 from metafs.registry import Entry, load_plugin, registry
@@ -64,7 +64,10 @@ def _entries(target: str | PathLike[str]) -> list[Entry]:
         load_plugin(target)
         name = str(Path(target).resolve())
     claims = [e for kind in HOOKS for entries in registry().entries(kind).values() for e in entries]
-    return [entry for entry in claims if name in (entry.plugin, entry.name)] or [
+    found = [entry for entry in claims if name in (entry.plugin, entry.name)]
+    if not found and name in registry().files and name not in registry().failures:
+        raise InputError(f"{target} provides nothing: call metafs.register, or implement a hook.")
+    return found or [
         registry().find(name, *HOOKS, what="plugin or component", also=[e.plugin for e in claims])
     ]
 

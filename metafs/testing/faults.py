@@ -30,9 +30,9 @@ def repeatable(run: Callable[[], Any], inputs: Sequence[Array] = ()) -> Array:
 
 @contextmanager
 def unchanged(inputs: Sequence[Array]) -> Iterator[None]:
-    originals = [array.copy() for array in inputs]
+    originals = [array.tobytes() for array in inputs]
     yield
-    if not all(map(np.array_equal, inputs, originals)):
+    if [array.tobytes() for array in inputs] != originals:
         raise Fault("writes to its input. Change a copy.")
 
 

@@ -64,6 +64,8 @@ def _exercise(recipe: Recipe, problem: FunctionProblem) -> None:
 
 def _watched(function: Callable[[Population, Context], Any]) -> Callable[..., Any]:
     def call(population: Population, context: Context) -> Any:
+        if np.isnan(population.positions).any():
+            raise Fault("leaves members at NaN positions.")
         with unchanged([population.positions, population.solutions, population.costs]):
             return function(population, context)
 

@@ -68,7 +68,7 @@ def test_size_limits_hold_for_every_mask_scored(recipe, fewest, most):
 @pytest.mark.parametrize("recipe", ALL)
 def test_the_smallest_problems_and_populations(recipe):
     small = metafs.Recipe(extends=recipe, population=2, max_evaluations=60)
-    assert metafs.minimize(hidden_mask(1, ones=1), small, random_state=1).cost in (0, 1)
+    assert metafs.minimize(hidden_mask(1, ones=1), small, random_state=1).n_evaluations == 60
     fixed = metafs.FunctionProblem(lambda x: x.sum(axis=1), bounds=([2, 0], [2, 1]))
     assert metafs.minimize(fixed, small, random_state=0).x[0] == 2
 

@@ -10,7 +10,16 @@ from metafs.hooks import HOOKS
 from metafs.registry import registry
 
 ROOT = Path(__file__).parents[2]
-PUBLIC_MODULES = ("arrays", "errors", "folds", "layers", "specs", "bridges.deap")
+PUBLIC_MODULES = (
+    "arrays",
+    "calibration",
+    "errors",
+    "folds",
+    "layers",
+    "specs",
+    "tables",
+    "bridges.deap",
+)
 
 
 def nodes(folder):

@@ -130,3 +130,15 @@ def test_the_command_exits_with_1_on_a_fault(fresh_registry, tmp_path):
     assert result.exit_code == 1
     assert "proposed shape (23, 13)" in result.stdout
     assert CliRunner().invoke(app, ["check", "jaya.move"]).exit_code == 0
+
+
+def test_an_encoding_that_moves_to_nan_is_told_so(fresh_registry):
+    members = {"decode": lambda _, x, space: x > 0.5, "move": lambda _, x, *rest: x * np.nan}
+    metafs.register("mine", type("Mine", (metafs.Encoding,), members))
+    assert check("mine")[0].faults == ["leaves members at NaN positions."]
+
+
+def test_a_file_that_provides_nothing_is_told_so(fresh_registry, tmp_path):
+    (tmp_path / "mine.py").write_text("import metafs")
+    with pytest.raises(metafs.InputError, match="provides nothing"):
+        check(tmp_path / "mine.py")

@@ -81,6 +81,12 @@ def test_a_broken_plugin_is_named_and_breaks_nothing_else(install, source):
     assert metafs.testing.check("broken")[0].verdict == "FAILED"
 
 
+def test_a_plugin_that_exits_breaks_nothing_else(install, fresh_registry):
+    install("script", "raise SystemExit(2)")
+    assert cost_with("jaya.move") > 0
+    assert "SystemExit" in fresh_registry.failures["script"]
+
+
 def test_a_misspelt_hook_is_reported(install, fresh_registry):
     install("typo", "import metafs\n@metafs.hookimpl\ndef metafs_operator(): return {}")
     assert "metafs_operator" in fresh_registry.failures["typo"]
@@ -173,7 +179,7 @@ def test_list_and_show_describe_everything(tmp_path, fresh_registry):
     assert all(name in listing for kind in HOOKS for name in fresh_registry.entries(kind))
     assert "Fills [red]every[/red] position." in listing
     assert "alpha=0.5" in listing
-    assert "beta" in CliRunner().invoke(app, ["show", "eho.clan"]).stdout
+    assert "'centred', 'printed'" in CliRunner().invoke(app, ["show", "eho.clan"]).stdout
 
 
 def test_what_show_prints_is_a_recipe_file(tmp_path):

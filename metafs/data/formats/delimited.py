@@ -21,7 +21,7 @@ from metafs.data.options import Options
 from metafs.data.table import Frame
 from metafs.errors import InputError
 
-_BLOCK_CHARACTERS = 2**19
+_BLOCK_CHARACTERS = 2**18
 _THREADS = 2
 _SAMPLED_CELLS = 3000
 # A cell can hold commas (1,234,567 or 1,5), so the rarer marks weigh more.
@@ -114,7 +114,7 @@ def _separator(head: list[str]) -> str:
 
 def _sample(block: _Block) -> list[str]:
     """Cells from all over a block, less the first record's, which may be names."""
-    text = "".join(block.records[1:] or block.records)[: _BLOCK_CHARACTERS // 4]
+    text = "".join(block.records[1:] or block.records)[: _BLOCK_CHARACTERS // 2]
     cells = text.replace("\n", block.separator).split(block.separator)[:-1]
     if len(cells) <= _SAMPLED_CELLS:
         return cells
