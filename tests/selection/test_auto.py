@@ -128,9 +128,10 @@ def test_a_scorer_that_wants_many_features_gets_them():
 
 
 @pytest.mark.parametrize("counts", [(30, 30, 2), (20, 2), (20, 20, 1), (2, 2), (1, 1)])
-def test_rare_classes(counts):
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_classes(counts, seed):
     y = np.arange(len(counts)).repeat(counts)
-    X = np.random.default_rng(0).standard_normal((len(y), 50))
+    X = np.random.default_rng(seed).standard_normal((len(y), 50))
     X[:, :30] += 6 * (np.arange(30) % 3 == y[:, None])
     selector = auto().fit(X, y)
     assert selector.predict_proba(X).shape == (len(y), len(counts))

@@ -58,16 +58,17 @@ class _Blend(BaseEstimator):  # type: ignore[misc]
             return linear, _kernel_fit(kernel, vectors, rows, centred, shares)
 
         outputs, tested = [], []
-        for train, test in _folds(strata, groups, are_classes=goals.shape[1] > 1):
+        everyone = np.arange(len(X))
+        folds = _folds(strata, groups, are_classes=goals.shape[1] > 1)
+        # With no rows to hold out, the training rows at least set the scale of the outputs.
+        for train, test in folds or [(everyone, everyone)]:
             linear, dual = fits(train)
             lines = [coordinates[test] @ line[:-1] + line[-1] for line in linear]
             outputs.append(np.stack([*lines, kernel[test] @ dual]))
             tested.append(test)
-        linear, dual = fits(np.arange(len(X)))
-        mix = np.full(len(linear) + 1, 1 / (len(linear) + 1))
-        if tested:
-            rows = np.concatenate(tested)
-            mix = self._mix(np.concatenate(outputs, axis=1), goals[rows], weights[rows])
+        linear, dual = fits(everyone)
+        rows = np.concatenate(tested)
+        mix = self._mix(np.concatenate(outputs, axis=1), goals[rows], weights[rows])
         line = np.tensordot(mix[:-1], linear, 1)
         slopes = line[:-1] if back is None else table.T @ (back @ line[:-1]).astype(table.dtype)
         self.n_features_in_, self.mix_ = X.shape[1], mix
