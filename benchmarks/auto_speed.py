@@ -6,12 +6,11 @@ python benchmarks/auto_speed.py [ROWSxCOLUMNS ...]
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from time import perf_counter
 
 import numpy as np
 
+from common import print_table, timed
 from metafs import FeatureSelector
-from panels import print_table
 
 SHAPES = ["100x10000", "100x100000", "2000x5000", "20000x200", "500x900000"]
 TARGETS = {"100x10000": "2 s"}
@@ -24,9 +23,7 @@ def measure(shape):
     X = np.random.default_rng(0).random((n_rows, n_columns), dtype=np.float32)
     X[:, :10] += 0.2 * y[:, None]
     FeatureSelector(max_evaluations=50).fit(X[:20, :20], y[:20])
-    start = perf_counter()
-    FeatureSelector(random_state=0).fit(X, y)
-    seconds = perf_counter() - start
+    seconds = timed(lambda: FeatureSelector(random_state=0).fit(X, y))[0]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     return [shape, seconds, TARGETS.get(shape, ""), X.nbytes / 1e9, peak / 1e9]
 

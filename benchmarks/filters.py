@@ -1,18 +1,14 @@
 """ReliefF and mRMR beside the fastest peers, on all cores.
 
-    METAFS_DATA=DATA METAFS_PEERS=PEERS python benchmarks/filters.py [DATA SET ...]
+    METAFS_DATA=DATA python benchmarks/filters.py [DATA SET ...]
 
-PEERS holds a virtual environment named after each peer: fast-select, and mrmrs.
 A time is the best of several warm calls of the public interface, checks of the input included.
 """
 
-import os
 import subprocess
 import sys
-from pathlib import Path
-from time import perf_counter
 
-import numpy as np
+from common import microarray, peer_python, timed
 
 # Our filter: its peer, and the least speed-up wanted on tumors11.
 CASES = {"relieff": ("fast-select", 2), "mrmr": ("mrmrs", 10)}
@@ -36,22 +32,17 @@ def job(tool, X, y):
 
 
 def best_seconds(tool, name):
-    data = np.load(Path(os.environ["METAFS_DATA"], "microarray", f"{name}.npz"))
-    run = job(tool, data["X"], np.unique(data["y"], return_inverse=True)[1])
+    run = job(tool, *microarray(name))
     run()
     times = []
     while len(times) < 2 or sum(times) < 0.5:
-        start = perf_counter()
-        run()
-        times.append(perf_counter() - start)
+        times.append(timed(run)[0])
     return min(times)
 
 
 def peer_seconds(peer, name):
-    python = Path(os.environ.get("METAFS_PEERS", "peers"), peer, "bin", "python")
-    if not python.exists():
-        return None
-    return float(subprocess.check_output([python, "-P", __file__, "--as", peer, name]))
+    python = peer_python(peer)
+    return python and float(subprocess.check_output([python, __file__, "--as", peer, name]))
 
 
 def main(names):

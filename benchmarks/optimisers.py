@@ -1,18 +1,18 @@
 """Our algorithms beside mealpy's and pymoo's, by the cost that they reach at equal evaluations.
 
-    METAFS_PEERS=PEERS python benchmarks/optimisers.py
+    python benchmarks/optimisers.py
 
-PEERS/mealpy is a virtual environment with both. Each figure is the median over 20 seeds of the
-best cost among the first 2,000 evaluations, with 20 members. A seed also draws the optimum.
+Each figure is the median over 20 seeds of the best cost among the first 2,000 evaluations, with 20
+members. A seed also draws the optimum.
 """
 
 import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
+
+from common import peer_python
 
 SEEDS, BUDGET, POPULATION, REALS, BITS = range(20), 2000, 20, 30, 100
 FUNCTIONS = {
@@ -147,10 +147,9 @@ def ours(recipe, name, seed, budget=BUDGET):
 
 
 def peer_costs():
-    python = Path(os.environ.get("METAFS_PEERS", "peers"), "mealpy", "bin", "python")
-    if not python.exists():
+    if not (python := peer_python("mealpy")):
         sys.exit("mealpy and pymoo are not installed.")
-    return json.loads(subprocess.check_output([python, "-P", __file__, "--as-peer"]))
+    return json.loads(subprocess.check_output([python, __file__, "--as-peer"]))
 
 
 def main(peer):

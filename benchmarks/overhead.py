@@ -1,21 +1,21 @@
 """What a search itself costs: time per evaluation of a free objective, 30 members by 10,000 bits.
 
-    METAFS_PEERS=PEERS python benchmarks/overhead.py [RECIPE ...]
+    python benchmarks/overhead.py [RECIPE ...]
 
-PEERS/mealpy is a virtual environment with mealpy, pymoo and DEAP. The peer shown is the fastest
-that has the algorithm. None has the Cheetah Optimizer or the hybrids.
+The peer shown is the fastest of mealpy, pymoo and DEAP that has the algorithm. None has the Cheetah
+Optimizer or the hybrids.
 """
 
 import json
-import os
 import random
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+
+from common import peer_python
 
 POPULATION, BITS, BUDGET, TARGET = 30, 10_000, 2000, 5
 PEER_SECONDS = 1.5
@@ -126,10 +126,9 @@ def microseconds(run, name, seconds=np.inf):
 
 
 def main(recipes):
-    python = Path(os.environ.get("METAFS_PEERS", "peers"), "mealpy", "bin", "python")
     wanted = sorted({peer for recipe in recipes for peer in PEERS[recipe]})
-    if python.exists():
-        peers = json.loads(subprocess.check_output([python, "-P", __file__, "--as-peer", *wanted]))
+    if python := peer_python("mealpy"):
+        peers = json.loads(subprocess.check_output([python, __file__, "--as-peer", *wanted]))
     else:
         peers = {}
         print("mealpy, pymoo and DEAP are not installed.\n")

@@ -6,8 +6,6 @@ Stratified 5-fold, shuffled with each seed; everything is fitted inside the fold
 """
 
 import argparse
-import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,11 +14,11 @@ from scipy import stats
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
+from common import SETS, microarray, print_table
 from metafs import FeatureSelector, Recipe
 from metafs.assessment.metrics import stability
 from rivals import RIVALS, linear_svm
 
-SETS = ["tumors11", "lung", "leukemia", "srbct", "dlbcl", "prostate"]
 SIZES = [20, 40, 50, 100]
 N_FOLDS = 5
 OWN, RIVALS_SVM, ALL = "auto", "auto, rivals' SVM", "all genes"
@@ -39,8 +37,7 @@ ABLATIONS = {
 
 
 def folds(name, seed):
-    data = np.load(Path(os.environ["METAFS_DATA"], "microarray", f"{name}.npz"))
-    X, y = data["X"], data["y"]
+    X, y = microarray(name)
     splitter = StratifiedKFold(N_FOLDS, shuffle=True, random_state=seed)
     for fold, (train, test) in enumerate(splitter.split(X, y)):
         place = {"set": name, "seed": seed, "fold": fold, "width": X.shape[1]}
@@ -105,13 +102,6 @@ class Results:
         error = np.sqrt(variances.sum()) / len(variances)
         mean, half = by_set.mean().mean(), error * stats.t.ppf(0.975, (by_set.size() - 1).sum())
         return mean, f"{mean:+.2f} ({mean - half:+.2f} to {mean + half:+.2f})"
-
-
-def print_table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
-        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("|", " | ".join(cell.replace("nan", "") for cell in cells), "|")
-    print()
 
 
 def report(results):

@@ -3,12 +3,11 @@
 python benchmarks/parallel.py [FOLDS [JOBS...]]
 """
 
-import os
 import sys
-from pathlib import Path
 from time import perf_counter
 
 import metafs
+from common import microarray_folder
 
 TARGET = 1.8
 STUDY = {
@@ -19,7 +18,7 @@ STUDY = {
 
 def timed(n_jobs, **keys):
     """Seconds in all, and seconds a unit from when each worker has finished its first."""
-    folder, stamps = Path(os.environ["METAFS_DATA"], "microarray"), []
+    folder, stamps = microarray_folder(), []
     started = perf_counter()
     comparison = metafs.compare(
         STUDY,

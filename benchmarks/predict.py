@@ -1,6 +1,5 @@
 """Times `metafs predict` from start to exit, beside a script that unpickles an SVM."""
 
-import os
 import subprocess
 import sys
 import time
@@ -20,6 +19,7 @@ import metafs
 COMMAND = "from metafs.cli import main; main()"
 SCRIPT = """
 import sys, joblib, pandas as pd
+from common import microarray_folder
 model = joblib.load(sys.argv[1])
 new = pd.read_csv(sys.argv[2], index_col=0)[model.feature_names_in_]
 pd.DataFrame(model.predict_proba(new), new.index).to_csv(sys.stdout)
@@ -33,7 +33,7 @@ def seconds(code, *arguments):
 
 
 def main(folder):
-    data = metafs.load(Path(os.environ["METAFS_DATA"], "microarray", "leukemia.npz"))
+    data = metafs.load(microarray_folder() / "leukemia.npz")
     selector = metafs.FeatureSelector(n_features=20, random_state=0)
     run = metafs.save_run(folder / "run", selector.fit(data.X, data.y), data)
     table = pd.DataFrame(data.X, columns=data.feature_names)

@@ -7,6 +7,7 @@ import sys
 from math import isnan
 
 import metafs
+from common import print_table
 from metafs import statistics
 
 # Accuracy in percent, as the articles print it.
@@ -45,11 +46,6 @@ def with_interval(row):
     return f"{percent(row.score)} ({percent(row.low)}-{percent(row.high)})"
 
 
-def print_table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    print("\n".join(f"| {' | '.join(line)} |" for line in lines), end="\n\n")
-
-
 def by_protocol(comparison, *index):
     summary = comparison.summary.set_index(["protocol", *index])
     return summary.xs("nested"), summary.xs("optimistic").score.to_dict()
@@ -68,7 +64,7 @@ def print_tests(comparison):
         for row in significant.itertuples()
     )
     print(
-        f"Runs: {settings['repeats']} of {settings['folds']} folds. Of {len(tests)} corrected "
+        f"\nRuns: {settings['repeats']} of {settings['folds']} folds. Of {len(tests)} corrected "
         f"t-tests of {comparison.reference} against another method, {len(significant)} have an "
         f"adjusted p below 0.05.{listed}\n"
     )

@@ -4,14 +4,13 @@ Five folds of each microarray set. Panels are drawn from the 200 genes with the 
 on the training rows, and at random. Sound samples should pass, and the others be stopped.
 """
 
-import os
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 from sklearn.feature_selection import f_classif
 from sklearn.model_selection import StratifiedKFold
 
+from common import microarray_folder
 from metafs.runs.scale_guard import ScaleGuard
 
 SIZES = (1, 3, 5, 10, 20, 50)
@@ -78,7 +77,7 @@ def show(title, columns, outcomes):
 
 
 def main():
-    paths = sorted(Path(os.environ["METAFS_DATA"], "microarray").glob("*.npz"))
+    paths = sorted(microarray_folder().glob("*.npz"))
     by_size, by_set = (defaultdict(lambda: defaultdict(list)) for _ in range(2))
     for path in paths:
         for case, unit, size, stopped in alarms(path):

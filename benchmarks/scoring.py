@@ -6,24 +6,17 @@ expression  six sets at 20, 200 and 1,500 genes, on one core
 wdbc        5, 15 and 25 features, on one core
 scale       ten times the usual size each way, on one core
 forest      a model with no compiled path, on two cores against one
-compile     the first run
 
 Our time is the best of three batches, each of 20 new random subsets. scikit-learn's is the best
 of a few subsets, and "same" counts the scores that agree to nine decimal places.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tracemalloc
 import warnings
 from functools import cache, partial
 from itertools import product
-from pathlib import Path
 from statistics import geometric_mean
-from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, make_classification
@@ -38,9 +31,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler, minmax_scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from common import SETS, header, microarray, row, timed
 from metafs import SubsetProblem
 
-DATA_SETS = ["leukemia", "dlbcl", "prostate", "srbct", "lung", "tumors11"]
 MODELS = {
     "RBF SVM": SVC(C=10),
     "KNN": KNeighborsClassifier(),
@@ -74,11 +67,7 @@ SCALES = [(100, 100_000, 20_000), (2000, 1000, 200), (20_000, 30, 10)]
 
 @cache
 def load(name, raw=False):
-    if name == "wdbc":
-        X, y = load_breast_cancer(return_X_y=True)
-    else:
-        data = np.load(Path(os.environ["METAFS_DATA"], "microarray", f"{name}.npz"))
-        X, y = data["X"], np.unique(data["y"], return_inverse=True)[1]
+    X, y = load_breast_cancer(return_X_y=True) if name == "wdbc" else microarray(name)
     return (X if raw else minmax_scale(X)), y
 
 
@@ -89,12 +78,6 @@ def folds_of(X, y):
 def random_masks(X, size, count):
     rng = np.random.default_rng(size)
     return np.array([rng.permutation(X.shape[1]) < size for _ in range(count)])
-
-
-def timed(work):
-    start = perf_counter()
-    result = work()
-    return perf_counter() - start, result
 
 
 def plain_score(estimator, X, y, cv, mask, scoring=None, weights=None):
@@ -122,16 +105,6 @@ def compare(name, size, n_checked, estimator, scoring=None, raw=False, weighted=
     return ours, min(times), abs(scores - expected) < 1e-9
 
 
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def ratio_table(rows, cases, options):
     header("Work", "Geometric mean", "Lowest", "Same", "Target")
     for label, settings in rows.items():
@@ -155,7 +128,7 @@ def ratio_table(rows, cases, options):
 
 
 def expression(options):
-    ratio_table(EXPRESSION, list(product(DATA_SETS, [20, 200, 1500])), options)
+    ratio_table(EXPRESSION, list(product(SETS, [20, 200, 1500])), options)
 
 
 def wdbc(options):
@@ -213,25 +186,8 @@ def first_call(model):
     return timed(partial(problem.score, np.tri(99)[[3, 98]]))[0]
 
 
-def first_calls():
-    header("Model", "Compilation, beyond that of the rows above")
-    for name, model in MODELS.items():
-        row(name, f"{first_call(model):.1f} s")
-
-
-def compilation(options):
-    with TemporaryDirectory() as folder:
-        subprocess.run(
-            [sys.executable, "-c", "import scoring; scoring.first_calls()"],
-            cwd=Path(__file__).parent,
-            env=os.environ | {"NUMBA_CACHE_DIR": folder},
-            check=True,
-        )
-    print("\nTarget: 20 s for these and the package's other kernels together.")
-
-
 def main():
-    tables = {f.__name__: f for f in (expression, wdbc, scale, forest)} | {"compile": compilation}
+    tables = {f.__name__: f for f in (expression, wdbc, scale, forest)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--only", default="", help="the rows whose name holds this")

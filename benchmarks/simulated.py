@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 
+from common import print_table
 from families import FAMILIES, draw
 from metafs import FeatureSelector
-from panels import print_table, svm_accuracy
+from panels import svm_accuracy
 from rivals import RIVALS
 
 COMPARED = ["F-test", "mRMR", "ridge-RFE"]
@@ -39,7 +40,9 @@ def main():
     for family, n_rows in FAMILIES.items():
         values = np.array([measure(family, seed) for seed in seeds])
         counts = [f"{count:g}" for count in np.median(values[:, :3], axis=0)]
-        scores = [f"{score:.1f}" for score in values[:, 3:].mean(axis=0)]
+        scores = [
+            score if np.isnan(score) else f"{score:.1f}" for score in values[:, 3:].mean(axis=0)
+        ]
         rows.append([family.__name__, n_rows, *counts, *scores])
     print_table(["Family", "Rows", "True", "Chosen", "Found", "auto", "All", *COMPARED], rows)
 

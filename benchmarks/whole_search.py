@@ -1,30 +1,28 @@
 """A whole search on two cores, beside mafese, NiaPy and sklearn-genetic-opt.
 
-    METAFS_DATA=DATA METAFS_PEERS=PEERS python benchmarks/whole_search.py [DATA SET ...]
+    METAFS_DATA=DATA python benchmarks/whole_search.py [DATA SET ...] [--plot FILE]
 
-PEERS holds a virtual environment named after each peer. Every tool runs its genetic algorithm
-with 20 members on all the min-max scaled genes, and scores SVC(C=10) on the same five folds. The
-figure is the time of the whole call over its distinct, completed evaluations. Each peer runs in
-each of its ways to use the cores, and the fastest counts. A peer's pace is steady, so by default
-it gets a smaller budget.
+Every tool runs its genetic algorithm with 20 members on all the min-max scaled genes, and scores
+SVC(C=10) on the same five folds. The figure is the time of the whole call over its distinct,
+completed evaluations. Each peer runs a short heat in each of its ways to use the cores. The
+fastest then runs the whole budget, and the better of its two paces counts.
 """
 
 import argparse
-import os
 import subprocess
 from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
+from matplotlib.figure import Figure
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 import metafs
+from common import SETS, header, microarray, peer_python, row, timed
 
-DATA_SETS = ["leukemia", "dlbcl", "prostate", "srbct", "lung", "tumors11"]
 PEERS = {
     "mafese": ["thread", "process"],
     "niapy": ["serial", "joblib"],
@@ -34,18 +32,17 @@ TARGET = 100
 
 
 def load(name):
-    data = np.load(Path(os.environ["METAFS_DATA"], "microarray", f"{name}.npz"))
-    X, y = minmax_scale(data["X"]), np.unique(data["y"], return_inverse=True)[1]
+    X, y = microarray(name)
     fold = np.empty(len(y), int)
     for number, (_, test) in enumerate(
         StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
     ):
         fold[test] = number
-    return X, y, fold
+    return minmax_scale(X), y, fold
 
 
 def ours(X, y, fold, evaluations, seed):
-    """Seconds for each distinct evaluation, and the mean subset size."""
+    """Milliseconds for each distinct evaluation, and the mean subset size."""
     selector = metafs.FeatureSelector(
         "ga",
         SVC(C=10),
@@ -55,53 +52,68 @@ def ours(X, y, fold, evaluations, seed):
         n_jobs=2,
         random_state=seed,
     )
-    start = perf_counter()
-    selector.fit(X, y)
-    seconds = perf_counter() - start
-    return seconds / selector.n_distinct_evaluations_, np.mean(selector.history_.select("size"))
-
-
-def python_of(peer):
-    return Path(os.environ.get("METAFS_PEERS", "peers"), peer, "bin", "python")
+    seconds = timed(lambda: selector.fit(X, y))[0]
+    size = np.mean(selector.history_.select("size"))
+    return 1e3 * seconds / selector.n_distinct_evaluations_, size
 
 
 def theirs(peer, mode, job, evaluations):
     script = Path(__file__).parent / "peers" / "genetic_search.py"
-    printed = subprocess.check_output([python_of(peer), "-P", script, peer, mode, job, evaluations])
+    printed = subprocess.check_output(
+        [peer_python(peer), script, peer, mode, job, str(evaluations)]
+    )
     seconds, n_distinct, size = map(float, printed.splitlines()[-1].split())
-    return seconds / n_distinct, size
+    return 1e3 * seconds / n_distinct, size, peer, mode
+
+
+def plot(paces, path):
+    names, (own, peer) = list(paces), np.transpose(list(paces.values()))
+    ax = Figure(figsize=(7, 3), layout="constrained").add_subplot(xscale="log")
+    ax.hlines(names, own, peer, color="#c3cad2")
+    ax.plot(own, names, "o", color="#1f64a8", label="metafs")
+    ax.plot(peer, names, "s", color="#d9730d", label="The fastest peer")
+    for name, fast, slow in zip(names, own, peer, strict=True):
+        ax.text((fast * slow) ** 0.5, name, f"{slow / fast:.0f}x", ha="center", va="bottom")
+    ax.set(xlabel="Milliseconds per evaluation in a whole search", ylim=(len(names) - 0.5, -0.8))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    ax.figure.savefig(path, dpi=120)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data_sets", nargs="*", default=DATA_SETS)
+    parser.add_argument("data_sets", nargs="*", default=SETS)
     parser.add_argument("--evaluations", type=int, default=2000)
-    parser.add_argument("--peer-evaluations", type=int, default=100)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--heat", type=int, default=60, help="evaluations in a heat")
+    parser.add_argument("--plot", help="an image file to write")
     options = parser.parse_args()
-    peers = [peer for peer in options.peers if python_of(peer).exists()]
+    peers = list(filter(peer_python, PEERS))
 
-    print("| Data | metafs, ms (genes) |", *(f"{peer}, ms (genes) |" for peer in peers), "Ratio |")
-    print("|---" * (len(peers) + 3) + "|")
-    ratios = []
+    header("Data", "metafs (genes)", "Fastest peer (genes)", "Ratio", *peers)
+    paces = {}
     for name in options.data_sets:
         X, y, fold = load(name)
         ours(X, y, fold, 40, seed=0)
         own, size = median(ours(X, y, fold, options.evaluations, seed) for seed in range(3))
-        cells, times = [name, f"{own * 1e3:.3f} ({size:.0f})"], []
-        with TemporaryDirectory() as folder:
-            job, budget = Path(folder, "job.npz"), str(options.peer_evaluations)
-            np.savez(job, X=X, y=y, fold=fold)
-            for peer in peers:
-                time, size, mode = min((*theirs(peer, m, job, budget), m) for m in PEERS[peer])
-                cells.append(f"{time * 1e3:.1f} ({size:.0f}), {mode}")
-                times.append(time)
-        if times:
-            ratios.append(min(times) / own)
-        print("|", " | ".join(cells), f"| {ratios[-1]:.0f}x |" if times else "| |", flush=True)
-    if ratios:
-        print(f"\nGeometric mean: {geometric_mean(ratios):.0f}x. Target: {TARGET}x.")
-    if missing := [peer for peer in options.peers if peer not in peers]:
+        cells = [name, f"{own:.3f} ({size:,.0f})"]
+        if peers:
+            with TemporaryDirectory() as folder:
+                job = Path(folder, "job.npz")
+                np.savez(job, X=X, y=y, fold=fold)
+                heats = [min(theirs(p, m, job, options.heat) for m in PEERS[p]) for p in peers]
+                final = theirs(*min(heats)[2:], job, options.evaluations)
+            pace, size, peer, mode = min(final, *heats)
+            paces[name] = own, pace
+            cells += [f"{pace:.1f} ({size:,.0f}), {peer}, {mode}", f"{pace / own:.0f}x"]
+            cells += [f"{heat[0]:.1f}" for heat in heats]
+        row(*cells)
+    if paces:
+        ratio = geometric_mean(pace / own for own, pace in paces.values())
+        print(f"\nMilliseconds per evaluation. Geometric mean: {ratio:.0f}x. Target: {TARGET}x.")
+        if options.plot:
+            plot(paces, options.plot)
+    if missing := [peer for peer in PEERS if peer not in peers]:
         print(f"\nNot installed: {', '.join(missing)}.")
 
 
