@@ -15,11 +15,11 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import metafs
+from common import microarray_folder
 
 COMMAND = "from metafs.cli import main; main()"
 SCRIPT = """
 import sys, joblib, pandas as pd
-from common import microarray_folder
 model = joblib.load(sys.argv[1])
 new = pd.read_csv(sys.argv[2], index_col=0)[model.feature_names_in_]
 pd.DataFrame(model.predict_proba(new), new.index).to_csv(sys.stdout)

@@ -45,10 +45,13 @@ class Survival(Operator):
     def survive(
         self, population: Population, candidates: Population, rows: Indices, context: Context
     ) -> Population:
-        pool, n = population.join(candidates), len(population)
-        criteria = trade_offs(pool)
+        criteria, n = np.vstack([trade_offs(population), trade_offs(candidates)]), len(population)
         # Copies would crowd out the rest of the front, so they only fill places left over.
-        distinct = np.unique(criteria, axis=0, return_index=True)[1]
+        first: dict[tuple[float, ...], int] = {}
+        for row, point in enumerate(criteria.tolist()):
+            first.setdefault(tuple(point), row)
+        distinct = np.array([*first.values()])
         nd = "log" if criteria.shape[1] > 1 and np.isfinite(criteria).all() else "standard"
         chosen = distinct[[one.row for one in selNSGA2(individuals(criteria[distinct]), n, nd)]]
-        return pool[np.concatenate([chosen, np.setdiff1d(np.arange(len(pool)), chosen)])[:n]]
+        children, vacant = chosen[chosen >= n] - n, np.delete(np.arange(n), chosen[chosen < n])
+        return population.put(vacant[: len(children)], candidates[children])
