@@ -13,4 +13,4 @@ install niapy niapy==2.7.1 scikit-learn
 install sklearn-genetic-opt sklearn-genetic-opt==0.12.0 pandas
 install mealpy mealpy pymoo deap
 install fast-select fast-select
-install mrmrs mrmrs
+install mrmrs mrmrs numpy

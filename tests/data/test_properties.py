@@ -19,7 +19,8 @@ from metafs.data.options import Options
 @pytest.mark.parametrize("seed", range(80))
 def test_round_trip(seed, tmp_path, monkeypatch):
     rng, pick = np.random.default_rng(seed), random.Random(seed).choice
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", pick([600, 2**19]))
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", pick([600, 2**19]))
+    monkeypatch.setattr(delimited, "_BLOCK_CELLS", 60)
     n, d = rng.integers(6, 40), rng.integers(2, 40)
     X = rng.normal(size=(n, d)) * 10.0 ** rng.integers(-12, 12, d)
     X[1:, 1:][rng.random((n - 1, d - 1)) < pick([0, 0.2])] = np.nan
@@ -51,7 +52,8 @@ def test_round_trip(seed, tmp_path, monkeypatch):
 
 
 def test_cells_agree_with_the_csv_module(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 8)
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 8)
+    monkeypatch.setattr(delimited, "_BLOCK_CELLS", 1)
     rng = random.Random(0)
     pieces = ["a", "b", "é", ",", ",", '"', '"', "\n", " a", '"a"', ',"b",']
     for _ in range(1500):

@@ -62,6 +62,8 @@ class Cells:
             self.values, self.numeric = self._cast(data, like_numbers, self.row_ends - self.widths)
         except pa.ArrowInvalid:
             self.values, self.numeric = self._cast(data, like_numbers, np.arange(self.size))
+        self.others = np.flatnonzero(~self.numeric)
+        self.words = self.texts(self.others).dictionary_encode()
 
     def texts(self, which: Indices, data: bytes | None = None) -> Any:
         slots = pa.py_buffer((2 * which).astype(np.int64))
@@ -104,8 +106,8 @@ class GridBuilder:
             places = np.flatnonzero(np.arange(self.values.shape[1]) < cells.widths[:, None])
 
         values[places], kinds[places] = cells.values, NUMBER
-        if len(rest := np.flatnonzero(~cells.numeric)):
-            words = cells.texts(rest).dictionary_encode()
+        if len(rest := cells.others):
+            words = cells.words
             word_kinds, word_values = self.vocabulary.read_all(words.dictionary.to_pylist())
             codes = _numpy(words.indices, np.int32)
             spots = rest if isinstance(places, slice) else places[rest]

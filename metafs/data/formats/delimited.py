@@ -21,7 +21,9 @@ from metafs.data.options import Options
 from metafs.data.table import Frame
 from metafs.errors import InputError
 
-_BLOCK_CHARACTERS = 2**18
+_HEAD_CHARACTERS = 2**18
+_BLOCK_CELLS = 2**17  # Fewer wait on the GIL; more add to the peak memory.
+_WIDEST_CELL = 7
 _THREADS = 2
 _SAMPLED_CELLS = 3000
 # A cell can hold commas (1,234,567 or 1,5), so the rarer marks weigh more.
@@ -63,7 +65,7 @@ def read_frame(
 def read_delimited(
     text: Text, options: Options, *, separator: str = "", first_line: int = 1
 ) -> Delimited:
-    head = _next_lines(text.lines, at_least=3)
+    head = _next_lines(text.lines, _HEAD_CHARACTERS, at_least=3)
     if not head:
         raise InputError("It holds no table.")
     head[0] = head[0].removeprefix("\ufeff") or "\n"
@@ -75,10 +77,13 @@ def read_delimited(
     vocabulary = Vocabulary(options, _sample(first), separator)
     builder = GridBuilder(text.most_lines, vocabulary)
     lines: list[int] = []
+    last = first.records[-1]
+    cell_width = min(len(last) // (1 + last.count(first.separator)) + 1, _WIDEST_CELL)
+    rest = iter(lambda: _next_lines(text.lines, _BLOCK_CELLS * cell_width), [])
     # Cutting and casting free the GIL, so they run beside the reading.
     with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[Cells]] = deque()
-        for block in chain([first], map(reader.block, iter(lambda: _next_lines(text.lines), []))):
+        for block in chain([first], map(reader.block, rest)):
             pending.append(pool.submit(Cells, block.records, block.separator, vocabulary.decimal))
             lines += block.lines
             if len(pending) > _THREADS:
@@ -94,12 +99,12 @@ def split(line: str, separator: str) -> list[str]:
     return list(map(tidy, block.records[0].split(block.separator)))
 
 
-def _next_lines(lines: Iterator[str], at_least: int = 1) -> list[str]:
+def _next_lines(lines: Iterator[str], characters: int, at_least: int = 1) -> list[str]:
     block, size = [], 0
     for line in lines:
         block.append(line)
         size += len(line)
-        if size >= _BLOCK_CHARACTERS and len(block) >= at_least:
+        if size >= characters and len(block) >= at_least:
             break
     return block
 
@@ -114,7 +119,7 @@ def _separator(head: list[str]) -> str:
 
 def _sample(block: _Block) -> list[str]:
     """Cells from all over a block, less the first record's, which may be names."""
-    text = "".join(block.records[1:] or block.records)[: _BLOCK_CHARACTERS // 2]
+    text = "".join(block.records[1:] or block.records)[: _HEAD_CHARACTERS // 2]
     cells = text.replace("\n", block.separator).split(block.separator)[:-1]
     if len(cells) <= _SAMPLED_CELLS:
         return cells

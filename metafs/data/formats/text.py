@@ -63,6 +63,8 @@ def open_text(path: Path, options: Options, summary: Summary) -> Iterator[Text]:
             lines = io.TextIOWrapper(stream, encoding)
         except LookupError:
             raise InputError(f"Unknown encoding {quote(encoding)}.") from None
+        # A hint only. Each small read would hand the GIL to the threads that convert cells.
+        lines._CHUNK_SIZE = 4 * _BLOCK_BYTES  # type: ignore[attr-defined]
         try:
             yield Text(lines, most_lines)
         except UnicodeError:
