@@ -72,6 +72,14 @@ def imbalanced(rng, n):
     return X, y, np.arange(10)
 
 
+def small_classes(rng, n):
+    """Twenty classes of equal size, each with three strong markers of its own, among 2,000."""
+    y = np.arange(n) % 20
+    X = rng.standard_normal((n, 2000))
+    X[:, :60] += 3 * (np.arange(60) % 20 == y[:, None])
+    return X, y, np.arange(60)
+
+
 def regression(rng, n):
     """Friedman's first problem: five columns, two of them interacting, among 500."""
     X = rng.random((n, 500))
@@ -89,6 +97,7 @@ FAMILIES = {
     noisy_labels: 150,
     counts: 120,
     imbalanced: 200,
+    small_classes: 120,
     regression: 300,
 }
 N_TEST = 1000

@@ -13,6 +13,7 @@ from metafs.reports.provenance import described, software, versions
 from metafs.reports.selection_answer import required_names
 from metafs.selection.panel_model import is_spec
 from metafs.selection.selector import FeatureSelector
+from metafs.specs import as_table
 
 
 def methods_paragraph(
@@ -38,18 +39,19 @@ def _selection(selector: FeatureSelector, data: Dataset) -> str:
         f"metafs, using {name}. That recipe has the prefilter "
         f"{described(recipe.selection.prefilter)}, "
         f"the objective {described(recipe.selection.objective)} and the sizing rule "
-        f"{described(recipe.selection.sizer)}; its search spent "
-        f"{count(selector.n_evaluations_, 'evaluation')}.{_second_try(selector)}"
+        f"{described(as_table(recipe.selection.sizer)['use'])}; its search spent "
+        f"{count(selector.n_evaluations_, 'evaluation')}.{_other_route(selector)}"
     )
 
 
-def _second_try(selector: FeatureSelector) -> str:
+def _other_route(selector: FeatureSelector) -> str:
     used = selector.selection_
     if used == selector.recipe_.selection:
         return ""
     return (
         f" The prefilter {described(used.prefilter)} with the objective "
-        f"{described(used.objective)} did better on held-out rows, and was used instead."
+        f"{described(used.objective)} and the scaler {described(used.scaler)} did better on "
+        "held-out rows, and was used instead."
     )
 
 

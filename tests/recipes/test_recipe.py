@@ -102,9 +102,9 @@ def test_the_parameters_of_a_steps_encoding_have_flat_names():
 
 
 def test_a_parameter_that_is_a_table_can_be_overridden():
-    second_try = {"ridge": "kernel-ridge"}
-    recipe = Recipe(extends="auto", override={"sizer": {"second_try": second_try}})
-    assert recipe.selection.sizer["second_try"] == second_try
+    scalers = {"soft-clip": "min-max"}
+    recipe = Recipe(extends="auto", override={"sizer": {"other_scalers": scalers}})
+    assert recipe.selection.sizer["other_scalers"] == scalers
 
 
 def test_ablations_drop_each_step_with_its_share():

@@ -65,6 +65,15 @@ def test_finds_features_that_matter_only_together(options):
     assert selector.score(X[200:], y[200:]) > 0.9
 
 
+def test_finds_the_few_markers_of_many_small_classes():
+    y = np.arange(600) % 15
+    X = np.random.default_rng(0).standard_normal((600, 1000))
+    X[np.arange(600), y] += 6
+    selector = auto().fit(X[:75], y[:75])
+    assert selector.support_[:15].all()
+    assert selector.score(X[75:], y[75:]) > 0.95
+
+
 def test_a_straight_line_is_not_bent_by_the_scaler():
     X = np.random.default_rng(0).standard_normal((400, 100))
     y = X[:, :3] @ [3, 2, 1] + 0.1 * X[::-1, 0]

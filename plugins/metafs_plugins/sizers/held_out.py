@@ -14,7 +14,7 @@ from metafs.arrays import Floats
 from metafs.specs import as_table, build
 from metafs_plugins.sizers.route import Route
 
-_LOSS_WORTH_A_SECOND_TRY = 0.15
+_LOSS_WORTH_ANOTHER_TRY = 0.15
 _FOLDS_IN_A_HEAT = 2
 _FULL_BUDGET_SIZE = 64
 _SMALL_PANEL = 20
@@ -30,16 +30,17 @@ class HeldOut(Sizer):
     features and `share_price` times the share of all features. The search then picks the panel
     from the `breadth` times as many features that the rankings like best.
 
-    If much of the loss is left, the recipe's prefilter and objective are swapped as `second_try`
-    says, and the better pair is kept. The final model's scaler is swapped likewise, if there is
-    enough to judge by. `ranking` stands in where there is no prefilter.
+    While much of the loss is left, each of `other_routes` swaps the recipe's prefilter, objective
+    and scaler, by name, and is kept if it does clearly better. `other_scalers` does so for the
+    final model, if there is enough to judge by. `ranking` stands in where there is no prefilter.
     """
 
     price: NonNegativeFloat = 0.012
     share_price: NonNegativeFloat = 0.04
     breadth: PositiveInt = 3
     ranking: str = "ridge-elimination"
-    second_try: dict[str, str] = field(default_factory=dict)
+    other_routes: list[dict[str, Any]] = field(default_factory=list)
+    other_scalers: dict[str, str] = field(default_factory=dict)
 
     def choose(self, job: Job) -> Choice:
         # Small matrices gain nothing from BLAS threads, whose number would change the rounding.
@@ -72,27 +73,24 @@ class HeldOut(Sizer):
         selection = job.recipe.selection
         name = self.ranking if job.prefilter is None else as_table(selection.prefilter)["use"]
         first = Route(replace(job, prefilter=job.prefilter or build(name, "filter")))
-        if name not in self.second_try or not first.folds:
-            return first
-        if min(verdict.loss for verdict in first.curve.values()) < _LOSS_WORTH_A_SECOND_TRY:
-            return first
-        swaps = {"prefilter": self.second_try[name]}
-        if objective := self.second_try.get(as_table(selection.objective)["use"]):
-            swaps["objective"] = objective
-        recipe = job.recipe.with_parameters(**swaps)
-        second = Route(
-            replace(
-                job,
-                recipe=recipe,
-                prefilter=build(recipe.selection.prefilter, "filter"),
-                objective=build(recipe.selection.objective, "objective"),
-            )
-        )
-        for n_folds in (_FOLDS_IN_A_HEAT, None):
-            old, new = (min(self._merits(route, n_folds).values()) for route in (first, second))
-            if new > old - (0 if n_folds else first.noise):
-                return first
-        return second
+        best = first
+        for swaps in self.other_routes:
+            if name not in swaps or not first.folds:
+                continue
+            if min(verdict.loss for verdict in best.curve.values()) < _LOSS_WORTH_ANOTHER_TRY:
+                break
+            other = Route(_swapped(job, name, swaps))
+            if self._beats(other, best):
+                best = other
+        return best
+
+    def _beats(self, other: Route, best: Route) -> bool:
+        """First in a heat of a few folds, which most lose; then in all, by more than luck."""
+        for n_folds, margin in [(_FOLDS_IN_A_HEAT, 0), (None, best.noise)]:
+            old, new = (min(self._merits(route, n_folds).values()) for route in (best, other))
+            if new > old - margin:
+                return False
+        return True
 
     def _best_model(self, route: Route, size: int) -> tuple[PanelModel, Floats | None]:
         """The unfitted final model, and its calibration."""
@@ -100,7 +98,7 @@ class HeldOut(Sizer):
         if not route.folds:
             return job.model, None
         verdict = route.curve[size]
-        scaler = self.second_try.get(as_table(job.model.scaler)["use"])
+        scaler = self.other_scalers.get(as_table(job.model.scaler)["use"])
         if scaler and (job.classes is None or len(job.training.y) >= _ROWS_TO_JUDGE_A_SCALER):
             model = clone(job.model).set_params(scaler=scaler)
             other = route.verdict_with(model, size)
@@ -121,6 +119,21 @@ class HeldOut(Sizer):
         losses += self.price * np.log2(1 + sizes / _SMALL_PANEL)
         losses += self.share_price * sizes / route.job.training.X.shape[1]
         return dict(zip(verdicts, losses, strict=True))
+
+
+def _swapped(job: Job, prefilter: str, swaps: dict[str, Any]) -> Job:
+    changes = {"prefilter": swaps[prefilter]}
+    for slot in ("objective", "scaler"):
+        if (name := as_table(getattr(job.recipe.selection, slot))["use"]) in swaps:
+            changes[slot] = swaps[name]
+    recipe = job.recipe.with_parameters(**changes)
+    return replace(
+        job,
+        recipe=recipe,
+        prefilter=build(recipe.selection.prefilter, "filter"),
+        objective=build(recipe.selection.objective, "objective"),
+        model=clone(job.model).set_params(scaler=recipe.selection.scaler),
+    )
 
 
 @cache
