@@ -64,7 +64,8 @@ def test_links_lead_somewhere():
 
     broken = []
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", read(page)):
+        prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", read(page)))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", prose):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
