@@ -61,7 +61,8 @@ class ScoreStore:
         # A connection to each statement is cheap beside a fit, and survives threads and forks.
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path, _LOCK_SECONDS)) as database, database:
+            database = sqlite3.connect(self._path, timeout=_LOCK_SECONDS)
+            with closing(database), database:
                 return database.execute(statement, values).fetchone()
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"Cannot keep scores in {str(self._path)!r}: {error}.") from error

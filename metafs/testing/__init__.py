@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
+from inspect import get_annotations
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,7 @@ def _report(entry: Entry, spec: Any) -> Report:
 
 def _check_dataclass(component: type) -> None:
     known = {one.name for one in fields(component)}
-    for name, annotation in vars(component).get("__annotations__", {}).items():
+    for name, annotation in get_annotations(component).items():
         is_parameter = "ClassVar" not in str(annotation)
         if is_parameter and (name not in known or "__dataclass_fields__" not in vars(component)):
             raise Fault(f"recipes cannot set {name!r}: add @dataclass(frozen=True, kw_only=True).")
