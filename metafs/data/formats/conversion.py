@@ -107,9 +107,8 @@ class GridBuilder:
 
         values[places], kinds[places] = cells.values, NUMBER
         if len(rest := cells.others):
-            words = cells.words
-            word_kinds, word_values = self.vocabulary.read_all(words.dictionary.to_pylist())
-            codes = _numpy(words.indices, np.int32)
+            word_kinds, word_values = self.vocabulary.read_all(cells.words.dictionary.to_pylist())
+            codes = _numpy(cells.words.indices, np.int32)
             spots = rest if isinstance(places, slice) else places[rest]
             kinds[spots], values[spots] = word_kinds[codes], word_values[codes]
         self._keep_spellings(cells)

@@ -72,10 +72,9 @@ class HeldOut(Sizer):
     def _best_route(self, job: Job) -> Route:
         selection = job.recipe.selection
         name = self.ranking if job.prefilter is None else as_table(selection.prefilter)["use"]
-        first = Route(replace(job, prefilter=job.prefilter or build(name, "filter")))
-        best = first
+        best = Route(replace(job, prefilter=job.prefilter or build(name, "filter")))
         for swaps in self.other_routes:
-            if name not in swaps or not first.folds:
+            if name not in swaps or not best.folds:
                 continue
             if min(verdict.loss for verdict in best.curve.values()) < _LOSS_WORTH_ANOTHER_TRY:
                 break
