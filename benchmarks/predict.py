@@ -1,8 +1,6 @@
 """Times `metafs predict` from start to exit, beside a script that unpickles an SVM."""
 
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,21 +13,15 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import metafs
+from commands import METAFS, seconds
 from common import microarray_folder
 
-COMMAND = "from metafs.cli import main; main()"
 SCRIPT = """
 import sys, joblib, pandas as pd
 model = joblib.load(sys.argv[1])
 new = pd.read_csv(sys.argv[2], index_col=0)[model.feature_names_in_]
 pd.DataFrame(model.predict_proba(new), new.index).to_csv(sys.stdout)
 """
-
-
-def seconds(code, *arguments):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code, *arguments], check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def main(folder):
@@ -50,8 +42,8 @@ def main(folder):
     for case, rows in cases.items():
         file = folder / "new.csv"
         rows.set_axis([f"s{row}" for row in range(len(rows))]).to_csv(file, index_label="sample")
-        ours = seconds(COMMAND, "predict", run.folder, file)
-        theirs = seconds(SCRIPT, folder / "peer", file)
+        ours = seconds(METAFS, "predict", run.folder, file)
+        theirs = seconds(sys.executable, "-c", SCRIPT, folder / "peer", file)
         print(f"| {case} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True)
 
 

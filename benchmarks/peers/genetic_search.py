@@ -65,7 +65,7 @@ def mafese(X, y, options, mode, evaluations):
         optimizer="BaseGA",
         optimizer_paras={"epoch": evaluations // POPULATION - 1, "pop_size": POPULATION},
         mode=mode,
-        n_workers=None,  # mealpy 3.0 fails on any number; its default of 4 fills both cores
+        n_workers=None,  # mealpy 3.0.3 fails on any number; its default of 4 fills both cores
         seed=0,
         verbose=False,
     )
