@@ -179,7 +179,9 @@ def test_list_and_show_describe_everything(tmp_path, fresh_registry):
     assert all(name in listing for kind in HOOKS for name in fresh_registry.entries(kind))
     assert "Fills [red]every[/red] position." in listing
     assert "alpha=0.5" in listing
-    assert "'centred', 'printed'" in CliRunner().invoke(app, ["show", "eho.clan"]).stdout
+    shown = CliRunner().invoke(app, ["show", "eho.clan"]).stdout
+    assert "beta" in shown
+    assert "'centred', 'printed'" in shown
 
 
 def test_what_show_prints_is_a_recipe_file(tmp_path):
