@@ -40,7 +40,14 @@ def test_a_stopped_command_resumes(gated, start, until, same, stop):
     gated.gate.write_text("wait")
     arguments = ["compare", gated.study, "--out", gated.out, "--plugin", gated.plugin]
     process = start(
-        "metafs", *arguments, "--jobs=2", stderr=subprocess.PIPE, text=True, start_new_session=True
+        "metafs",
+        *arguments,
+        "--jobs=2",
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # Tests run as a background job would pass on their ignoring of Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     until(lambda: len(gated.waiting()) == 2 and len(list(gated.out.glob("units/*.json"))) == 4)
     workers = list(map(psutil.Process, gated.waiting()))
